@@ -1,0 +1,11 @@
+add_folder_library(format ${ZSTD} ${PROTOBUF_C} Threads::Threads)
+target_protocol(format capture)
+set_source_files_properties(vector.c PROPERTIES COMPILE_OPTIONS -O3)
+target_compile_definitions(format PRIVATE VECTOR_LOOPS=vector_baseline)
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    add_library(format_avx2 OBJECT vector.c)
+    target_compile_definitions(format_avx2 PRIVATE VECTOR_LOOPS=vector_avx2)
+    target_compile_options(format_avx2 PRIVATE -mavx2)
+    target_sources(format PRIVATE $<TARGET_OBJECTS:format_avx2>)
+endif()

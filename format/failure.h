@@ -1,0 +1,18 @@
+/* Why something failed, in words for the user. The caller owns the storage. */
+#ifndef FORMAT_FAILURE_H
+#define FORMAT_FAILURE_H
+
+#include <stdbool.h>
+
+struct failure {
+    char text[512];
+};
+
+/* The arguments may include why->text itself, to put words around a deeper failure. */
+void failure_set(struct failure *why, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Sets the failure and is false, for `return FAIL(why, ...)`. */
+#define FAIL(...) (failure_set(__VA_ARGS__), false)
+#define FAIL_MEMORY(why) FAIL(why, "out of memory")
+
+#endif

@@ -1,0 +1,253 @@
+#include "format/reader.h"
+
+#include "format/index.h"
+#include "format/table.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct definition {
+    uint64_t kind_and_number;
+    void *message;
+    UT_hash_handle hh;
+};
+
+struct reader {
+    int descriptor;
+    struct condition condition;
+    struct index index;
+    struct definition *definitions;
+    int annexes[ANNEX_LIMIT]; /* each descriptor plus one */
+};
+
+unsigned reader_annex(struct reader *reader, int descriptor)
+{
+    for (unsigned annex = 1; annex < ANNEX_LIMIT; annex++)
+        if (!reader->annexes[annex]) {
+            reader->annexes[annex] = descriptor + 1;
+            return annex;
+        }
+    return 0;
+}
+
+void reader_unannex(struct reader *reader, unsigned annex)
+{
+    reader->annexes[annex] = 0;
+}
+
+size_t reader_bytes(const struct reader *reader, uint64_t offset, void *out, size_t size)
+{
+    size_t done = 0;
+    uint64_t annex = offset >> ANNEX_SHIFT;
+    while (done < size && annex < ANNEX_LIMIT) {
+        ssize_t got = pread(annex ? reader->annexes[annex] - 1 : reader->descriptor, (char *)out + done,
+                            size - done, (off_t)((offset & BLOCK_OFFSET_MASK) + done));
+        if (got > 0)
+            done += got;
+        else if (got == 0 || errno != EINTR)
+            break;
+    }
+    return done;
+}
+
+static bool read_file_header(struct reader *reader, uint64_t length, struct failure *why)
+{
+    struct stat status;
+    if (fstat(reader->descriptor, &status))
+        return FAIL(why, "%m");
+    if (!S_ISREG(status.st_mode))
+        return FAIL(why, "not a capture: it is %s",
+                    S_ISDIR(status.st_mode) ? "a directory" : "no regular file");
+    struct file_header header = {0};
+    size_t got = reader_bytes(reader, 0, &header, sizeof header);
+    if (!got)
+        return FAIL(why, "not a capture: the file is empty");
+    if (memcmp(header.magic, CAPTURE_MAGIC, got < sizeof header.magic ? got : sizeof header.magic) != 0)
+        return FAIL(why, "not a capture made by clcap");
+    if (got < sizeof header || (size_t)status.st_size < sizeof header)
+        return FAIL(why, "the capture is cut off inside its header, after %zu bytes", got);
+    if (header.version > CAPTURE_VERSION)
+        return FAIL(
+            why,
+            "the capture has format version %u, and this clcap reads up to version %d: use a newer clcap",
+            header.version, CAPTURE_VERSION);
+    if (header.checksum != file_header_checksum(&header))
+        return reader_damaged(0, why);
+    reader->condition.size = (uint64_t)status.st_size < length ? (uint64_t)status.st_size : length;
+    reader->condition.run = header.run;
+    return true;
+}
+
+static struct reader *adopt(int descriptor, uint64_t length, struct failure *why)
+{
+    if (descriptor < 0) {
+        failure_set(why, "%m");
+        return NULL;
+    }
+    struct reader *reader = calloc(1, sizeof *reader);
+    if (!reader) {
+        close(descriptor);
+        failure_set(why, "out of memory");
+        return NULL;
+    }
+    reader->descriptor = descriptor;
+    if (read_file_header(reader, length, why) &&
+        (index_open(&reader->index, reader, &reader->condition) || FAIL_MEMORY(why)))
+        return reader;
+    reader_close(reader);
+    return NULL;
+}
+
+struct reader *reader_open(const char *path, struct failure *why)
+{
+    /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
+    return adopt(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), UINT64_MAX, why);
+}
+
+struct reader *reader_borrow(int descriptor, uint64_t length, struct failure *why)
+{
+    return adopt(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), length, why);
+}
+
+void reader_close(struct reader *reader)
+{
+    if (!reader)
+        return;
+    for (struct definition *each = reader->definitions; each; each = each->hh.next)
+        record_free(each->message);
+    TABLE_FREE(reader->definitions);
+    index_close(&reader->index);
+    close(reader->descriptor);
+    free(reader);
+}
+
+const struct condition *reader_condition(const struct reader *reader)
+{
+    return &reader->condition;
+}
+
+int reader_descriptor(const struct reader *reader)
+{
+    return reader->descriptor;
+}
+
+uint64_t reader_count(struct reader *reader, enum block_kind kind)
+{
+    const struct shelf *shelf = &reader->index.shelves[kind];
+    uint64_t count = 0;
+    for (size_t i = 0; i < shelf->count; i++)
+        count += shelf->pages[i].page.count;
+    return count;
+}
+
+uint64_t reader_last(struct reader *reader, enum block_kind kind)
+{
+    const struct shelf *shelf = &reader->index.shelves[kind];
+    uint64_t last = 0;
+    for (size_t i = 0; i < shelf->count; i++)
+        if (shelf->pages[i].page.last > last)
+            last = shelf->pages[i].page.last;
+    return last;
+}
+
+uint64_t reader_next(struct reader *reader, enum block_kind kind, uint64_t after)
+{
+    return after < RECORD_NUMBER_LIMIT ? index_seek(&reader->index, kind, after + 1).number : 0;
+}
+
+uint64_t reader_find(struct reader *reader, enum block_kind kind, uint64_t number)
+{
+    struct index_entry entry = index_seek(&reader->index, kind, number);
+    return number && entry.number == number ? entry.offset : 0;
+}
+
+bool reader_damaged(uint64_t offset, struct failure *why)
+{
+    return FAIL(why, "the capture is damaged at byte %" PRIu64, offset);
+}
+
+void *reader_block(const struct reader *reader, uint64_t offset, struct block_header *header,
+                   struct failure *why)
+{
+    /* Most blocks are small records, which then take one read. */
+    uint8_t start[512];
+    size_t got = reader_bytes(reader, offset, start, sizeof start);
+    if (got < sizeof *header || !block_header_valid(memcpy(header, start, sizeof *header), offset)) {
+        reader_damaged(offset, why);
+        return NULL;
+    }
+    size_t length = header->length, have = got - sizeof *header < length ? got - sizeof *header : length;
+    uint8_t *payload = malloc(length + 1);
+    if (!payload) {
+        failure_set(why, "out of memory");
+        return NULL;
+    }
+    memcpy(payload, start + sizeof *header, have);
+    have += reader_bytes(reader, offset + sizeof *header + have, payload + have, length - have);
+    if (have == length && block_checksum(block_kind(header), payload, length) == header->checksum)
+        return payload;
+    free(payload);
+    reader_damaged(offset, why);
+    return NULL;
+}
+
+static bool is_own_blob(void *unused, uint64_t *blob)
+{
+    (void)unused;
+    return *blob <= BLOCK_OFFSET_MASK;
+}
+
+void *reader_load(struct reader *reader, enum block_kind kind, uint64_t number, struct failure *why)
+{
+    const ProtobufCMessageDescriptor *descriptor = record_descriptor(kind);
+    uint64_t offset = reader_find(reader, kind, number);
+    if (!offset) {
+        const char *name = descriptor->short_name;
+        failure_set(why, "the capture has no %c%s %" PRIu64, tolower(*name), name + 1, number);
+        return NULL;
+    }
+    struct block_header header;
+    uint8_t *payload = reader_block(reader, offset, &header, why);
+    if (!payload)
+        return NULL;
+    void *message = NULL;
+    if (block_kind(&header) == kind && block_number(&header) == number)
+        message = protobuf_c_message_unpack(descriptor, NULL, header.length, payload);
+    if (message && !record_each_blob(message, is_own_blob, NULL)) {
+        record_free(message);
+        message = NULL;
+    }
+    if (!message)
+        reader_damaged(offset, why);
+    free(payload);
+    return message;
+}
+
+const void *reader_definition(struct reader *reader, enum block_kind kind, uint64_t number,
+                              struct failure *why)
+{
+    uint64_t key = number << 8 | kind;
+    struct definition *definition = NULL;
+    if (number <= RECORD_NUMBER_LIMIT)
+        HASH_FIND(hh, reader->definitions, &key, sizeof key, definition);
+    if (definition)
+        return definition->message;
+    void *message = reader_load(reader, kind, number, why);
+    if (!message)
+        return NULL;
+    if ((definition = malloc(sizeof *definition))) {
+        definition->kind_and_number = key;
+        definition->message = message;
+        HASH_ADD(hh, reader->definitions, kind_and_number, sizeof key, definition);
+        if (TABLE_ADDED(definition))
+            return message;
+    }
+    free(definition);
+    record_free(message);
+    failure_set(why, "out of memory");
+    return NULL;
+}

@@ -1,0 +1,82 @@
+/* Compiled once for each instruction set; VECTOR_LOOPS names the table that each copy defines. */
+#include "format/vector.h"
+
+#include <string.h>
+
+#define XXH_INLINE_ALL
+/* Buffers come from main memory, not from the cache that the default distance suits. */
+#define XXH_PREFETCH_DIST 1024
+#include <xxhash.h>
+
+static struct hash hash(const void *data, size_t size)
+{
+    XXH128_hash_t value = XXH3_128bits(data, size);
+    return (struct hash){value.low64, value.high64};
+}
+
+static uint64_t seeded(const void *data, size_t size, uint64_t seed)
+{
+    return XXH3_64bits_withSeed(data, size, seed);
+}
+
+/* Words are handled a batch at a time, so that each step is a plain loop that the compiler widens. */
+enum { BATCH = 512 };
+
+/* Differences are stored zigzag, so that small negative ones have empty high bytes too. */
+#define DEFINE_LOOPS(bits)                                                                                \
+    typedef uint##bits##_t word##bits;                                                                    \
+    static void split##bits(unsigned order, const uint8_t *words, size_t count, uint8_t *restrict planes) \
+    {                                                                                                     \
+        word##bits raw[2 + BATCH] = {0}, coded[BATCH];                                                    \
+        for (size_t done = 0; done < count; done += BATCH) {                                              \
+            size_t batch = count - done < BATCH ? count - done : BATCH;                                   \
+            memcpy(order ? raw + 2 : coded, words + done * sizeof *raw, batch * sizeof *raw);             \
+            word##bits second = order == 2 ? (word##bits) - 1 : 0;                                        \
+            for (size_t i = 0; order && i < batch; i++) {                                                 \
+                word##bits step = raw[i + 2] - raw[i + 1] - ((raw[i + 1] - raw[i]) & second);             \
+                coded[i] = (word##bits)(step << 1) ^ (word##bits)(0 - (step >> ((bits)-1)));              \
+            }                                                                                             \
+            memmove(raw, raw + batch, 2 * sizeof *raw);                                                   \
+            for (size_t plane = 0; plane < sizeof *raw; plane++)                                          \
+                for (size_t i = 0; i < batch; i++)                                                        \
+                    planes[plane * count + done + i] = ((const uint8_t *)coded)[i * sizeof *raw + plane]; \
+        }                                                                                                 \
+    }                                                                                                     \
+    static void join##bits(unsigned order, const uint8_t *planes, size_t count, uint8_t *words)           \
+    {                                                                                                     \
+        word##bits coded[BATCH], slope = 0, last = 0;                                                     \
+        for (size_t done = 0; done < count; done += BATCH) {                                              \
+            size_t batch = count - done < BATCH ? count - done : BATCH;                                   \
+            for (size_t i = 0; i < batch; i++)                                                            \
+                for (size_t plane = 0; plane < sizeof *coded; plane++)                                    \
+                    ((uint8_t *)coded)[i * sizeof *coded + plane] = planes[plane * count + done + i];     \
+            for (size_t i = 0; order && i < batch; i++)                                                   \
+                coded[i] = (coded[i] >> 1) ^ (word##bits)(0 - (coded[i] & 1));                            \
+            for (size_t i = 0; order == 1 && i < batch; i++)                                              \
+                coded[i] = last += coded[i];                                                              \
+            for (size_t i = 0; order == 2 && i < batch; i++)                                              \
+                coded[i] = last += slope += coded[i];                                                     \
+            memcpy(words + done * sizeof *coded, coded, batch * sizeof *coded);                           \
+        }                                                                                                 \
+    }
+
+DEFINE_LOOPS(8)
+DEFINE_LOOPS(16)
+DEFINE_LOOPS(32)
+DEFINE_LOOPS(64)
+
+typedef void loop(unsigned order, const uint8_t *from, size_t count, uint8_t *to);
+
+static void split(struct layout layout, const uint8_t *words, size_t count, uint8_t *planes)
+{
+    static loop *const by_width[] = {[1] = split8, [2] = split16, [4] = split32, [8] = split64};
+    by_width[layout.width](layout.order, words, count, planes);
+}
+
+static void join(struct layout layout, const uint8_t *planes, size_t count, uint8_t *words)
+{
+    static loop *const by_width[] = {[1] = join8, [2] = join16, [4] = join32, [8] = join64};
+    by_width[layout.width](layout.order, planes, count, words);
+}
+
+const struct vector_loops VECTOR_LOOPS = {hash, seeded, split, join};

@@ -1,0 +1,54 @@
+/* The loops that touch every recorded byte, in the widest instructions that this processor has. */
+#ifndef FORMAT_VECTOR_H
+#define FORMAT_VECTOR_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* XXH3-128. */
+struct hash {
+    uint64_t low, high;
+};
+
+/* How words become byte planes: see "Chunks" in docs/format.md. */
+struct layout {
+    uint8_t width; /* of a word: 1, 2, 4 or 8 */
+    uint8_t order; /* how many times each word has its predecessor subtracted: 0, 1 or 2 */
+};
+
+struct vector_loops {
+    struct hash (*hash)(const void *data, size_t size);
+    uint64_t (*hash_seeded)(const void *data, size_t size, uint64_t seed);
+    void (*split)(struct layout layout, const uint8_t *words, size_t count, uint8_t *planes);
+    void (*join)(struct layout layout, const uint8_t *planes, size_t count, uint8_t *words);
+};
+
+extern const struct vector_loops vector_baseline, vector_avx2;
+
+static inline const struct vector_loops *vector_best(void)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2"))
+        return &vector_avx2;
+#endif
+    return &vector_baseline;
+}
+
+static inline struct hash hash_bytes(const void *data, size_t size)
+{
+    return vector_best()->hash(data, size);
+}
+
+/* XXH3-64. */
+static inline uint64_t hash_seeded(const void *data, size_t size, uint64_t seed)
+{
+    return vector_baseline.hash_seeded(data, size, seed);
+}
+
+static inline bool hash_equal(struct hash a, struct hash b)
+{
+    return a.low == b.low && a.high == b.high;
+}
+
+#endif

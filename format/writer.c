@@ -1,0 +1,288 @@
+#include "format/writer_private.h"
+
+#include "format/array.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+/* Kept free under a size limit, for the Stop record and the headers of the last index pages. */
+enum { CLOSING_ROOM = 2048 };
+
+static uint64_t output_end(const struct output *output)
+{
+    return output->flushed + output->buffered;
+}
+
+/* Writes the buffer and then `count` more parts. On failure the buffered blocks are lost. */
+static bool output_write(struct output *output, const struct iovec *more, int count)
+{
+    struct iovec parts[3] = {{output->buffer, output->buffered}}, *part = parts, *end = parts + 1 + count;
+    for (int i = 0; i < count; i++)
+        parts[1 + i] = more[i];
+    output->buffered = 0;
+    uint64_t offset = output->flushed;
+    while (part < end) {
+        ssize_t written = pwritev(output->descriptor, part, (int)(end - part), (off_t)offset);
+        if (written < 0 && errno == EINTR)
+            continue;
+        if (written < 0) {
+            int cause = errno;
+            (void)!ftruncate(output->descriptor, (off_t)output->flushed);
+            errno = cause;
+            return false;
+        }
+        offset += written;
+        for (; part < end && (size_t)written >= part->iov_len; part++)
+            written -= (ssize_t)part->iov_len;
+        if (part < end)
+            *part = (struct iovec){(char *)part->iov_base + written, part->iov_len - written};
+    }
+    output->flushed = offset;
+    return true;
+}
+
+static uint64_t output_append(struct output *output, struct block_header header, const void *payload)
+{
+    uint64_t offset = output_end(output);
+    header.check = block_header_check(&header, offset);
+    if (output->buffered + sizeof header + header.length > sizeof output->buffer) {
+        struct iovec parts[] = {{&header, sizeof header}, {(void *)payload, header.length}};
+        return output_write(output, parts, COUNT(parts)) ? offset : 0;
+    }
+    memcpy(output->buffer + output->buffered, &header, sizeof header);
+    memcpy(output->buffer + output->buffered + sizeof header, payload, header.length);
+    output->buffered += sizeof header + header.length;
+    return offset;
+}
+
+static bool output_flush(struct output *output)
+{
+    return !output->buffered || output_write(output, NULL, 0);
+}
+
+static bool close_page(struct output *output, enum block_kind kind)
+{
+    struct open_page *open = &output->open_pages[kind];
+    if (!open->count)
+        return true;
+    index_entries_sort(open->entries, open->count);
+    size_t length = open->count * sizeof *open->entries;
+    struct index_page page = {
+        .offset =
+            output_append(output, block_header_for(BLOCK_INDEX, kind, open->entries, length), open->entries),
+        .first = open->entries[0].number,
+        .last = open->entries[open->count - 1].number,
+        .count = (uint32_t)open->count,
+        .kind = kind};
+    output->unindexed -= open->count;
+    open->count = 0;
+    return page.offset && ARRAY_ADD(output->pages, output->page_count, page);
+}
+
+static bool index_record(struct output *output, enum block_kind kind, uint64_t number, uint64_t offset)
+{
+    struct open_page *open = &output->open_pages[kind];
+    if (!ARRAY_ADD(open->entries, open->count, (struct index_entry){number, offset}))
+        return false;
+    output->unindexed++;
+    return open->count < INDEX_PAGE_ENTRIES || close_page(output, kind);
+}
+
+static bool output_seal(struct output *output)
+{
+    for (enum block_kind kind = RECORD_FIRST; kind < RECORD_KINDS_END; kind++)
+        if (!close_page(output, kind))
+            return false;
+    uint64_t offset = output_end(output);
+    size_t directory = output->page_count * sizeof *output->pages, length = directory + sizeof offset;
+    uint8_t *payload = malloc(length);
+    if (!payload)
+        return false;
+    if (directory)
+        memcpy(payload, output->pages, directory);
+    memcpy(payload + directory, &offset, sizeof offset);
+    bool sealed = output_append(output, block_header_for(BLOCK_END, 0, payload, length), payload) != 0;
+    free(payload);
+    return sealed && output_flush(output);
+}
+
+/* After a failed write the index may name blocks that were lost, so only an `orderly` stop seals. */
+static void stop_locked(struct writer *writer, const char *reason, bool orderly)
+{
+    if (writer->stopped)
+        return;
+    failure_set(&writer->failure, "%s", reason);
+    writer->stopped = true;
+    Cap__Stop stop = CAP__STOP__INIT;
+    stop.reason = writer->failure.text;
+    uint8_t payload[sizeof writer->failure.text + 16];
+    size_t length = cap__stop__pack(&stop, payload);
+    uint64_t offset =
+        output_append(writer->output, block_header_for(RECORD_STOP, 1, payload, length), payload);
+    if (offset && output_flush(writer->output) && orderly &&
+        index_record(writer->output, RECORD_STOP, 1, offset))
+        output_seal(writer->output);
+}
+
+static bool stop_for_errno(struct writer *writer)
+{
+    struct failure why;
+    failure_set(&why, "the capture could not be written: %m");
+    stop_locked(writer, why.text, false);
+    return false;
+}
+
+static bool has_room(const struct writer *writer, size_t length)
+{
+    const struct output *output = writer->output;
+    uint64_t closing = CLOSING_ROOM + output->unindexed * sizeof(struct index_entry) +
+                       output->page_count * sizeof(struct index_page);
+    return !writer->options.size_limit || output_end(output) + length + closing <= writer->options.size_limit;
+}
+
+uint64_t writer_append(struct writer *writer, struct block_header header, const void *payload)
+{
+    if (writer->stopped)
+        return 0;
+    if (!has_room(writer, header.length)) {
+        struct failure why;
+        failure_set(&why, "the capture reached %s of %" PRIu64 " bytes", writer->options.limit_name,
+                    writer->options.size_limit);
+        stop_locked(writer, why.text, true);
+        return 0;
+    }
+    enum block_kind kind = block_kind(&header);
+    uint64_t offset = output_append(writer->output, header, payload);
+    if (!offset ||
+        (kind >= RECORD_FIRST && !index_record(writer->output, kind, block_number(&header), offset)))
+        return stop_for_errno(writer);
+    return offset;
+}
+
+struct writer *writer_create(int descriptor, struct writer_options options, struct failure *why)
+{
+    static atomic_uint_fast64_t generations;
+    struct writer *writer = calloc(1, sizeof *writer);
+    struct output *output = calloc(1, sizeof *output);
+    if (!writer || !output) {
+        free(writer);
+        free(output);
+        close(descriptor);
+        failure_set(why, "out of memory");
+        return NULL;
+    }
+    pthread_rwlockattr_t attributes;
+    pthread_rwlockattr_init(&attributes);
+    pthread_rwlockattr_setkind_np(&attributes, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
+    pthread_rwlock_init(&writer->steady, &attributes);
+    /* The lock is held for microseconds, by threads that would take longer to sleep and wake. */
+    writer->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+    writer->output = output;
+    writer->options = options;
+    writer->generation = ++generations;
+    output->descriptor = descriptor;
+
+    struct file_header header = {.version = CAPTURE_VERSION, .run = options.run};
+    memcpy(header.magic, CAPTURE_MAGIC, sizeof header.magic);
+    header.checksum = file_header_checksum(&header);
+    if (!has_room(writer, sizeof header))
+        failure_set(why, "%s of %" PRIu64 " bytes leaves no room", options.limit_name, options.size_limit);
+    else if (!output_write(output, &(struct iovec){&header, sizeof header}, 1))
+        failure_set(why, "%m");
+    else
+        return writer;
+    writer_destroy(writer);
+    return NULL;
+}
+
+void writer_destroy(struct writer *writer)
+{
+    if (!writer)
+        return;
+    struct output *output = writer->output;
+    close(output->descriptor);
+    for (size_t kind = 0; kind < COUNT(output->open_pages); kind++)
+        free(output->open_pages[kind].entries);
+    free(output->pages);
+    store_forget_all(output);
+    free(output);
+    free(writer);
+}
+
+bool writer_add(struct writer *writer, enum block_kind kind, uint64_t number, const void *message)
+{
+    uint8_t small[2048];
+    size_t length = protobuf_c_message_get_packed_size(message);
+    uint8_t *payload = length <= sizeof small ? small : length <= BLOCK_LENGTH_LIMIT ? malloc(length) : NULL;
+    if (!payload) {
+        writer_stop(writer,
+                    length > BLOCK_LENGTH_LIMIT ? "a record was larger than 64 MiB" : "out of memory");
+        return false;
+    }
+    protobuf_c_message_pack(message, payload);
+    struct block_header header = block_header_for(kind, number, payload, length);
+    pthread_mutex_lock(&writer->lock);
+    bool added = writer_append(writer, header, payload) != 0;
+    pthread_mutex_unlock(&writer->lock);
+    if (payload != small)
+        free(payload);
+    return added;
+}
+
+bool writer_flush_locked(struct writer *writer)
+{
+    if (writer->stopped)
+        return false;
+    return (output_flush(writer->output) &&
+            (!writer->options.sync || !fdatasync(writer->output->descriptor))) ||
+           stop_for_errno(writer);
+}
+
+bool writer_flush(struct writer *writer)
+{
+    pthread_mutex_lock(&writer->lock);
+    bool flushed = writer_flush_locked(writer);
+    pthread_mutex_unlock(&writer->lock);
+    return flushed;
+}
+
+bool writer_seal(struct writer *writer)
+{
+    pthread_mutex_lock(&writer->lock);
+    bool sealed = !writer->stopped && (output_seal(writer->output) || stop_for_errno(writer)) &&
+                  writer_flush_locked(writer);
+    pthread_mutex_unlock(&writer->lock);
+    return sealed;
+}
+
+void writer_stop(struct writer *writer, const char *reason)
+{
+    pthread_mutex_lock(&writer->lock);
+    stop_locked(writer, reason, true);
+    pthread_mutex_unlock(&writer->lock);
+}
+
+const char *writer_failure(struct writer *writer)
+{
+    return writer->stopped ? writer->failure.text : NULL;
+}
+
+uint64_t writer_size(struct writer *writer)
+{
+    pthread_mutex_lock(&writer->lock);
+    uint64_t size = output_end(writer->output);
+    pthread_mutex_unlock(&writer->lock);
+    return size;
+}
+
+void writer_hold(struct writer *writer)
+{
+    pthread_rwlock_rdlock(&writer->steady);
+}
+
+void writer_release(struct writer *writer)
+{
+    pthread_rwlock_unlock(&writer->steady);
+}
