@@ -1,0 +1,55 @@
+#include "base/must.h"
+
+#include <protobuf-c/protobuf-c.h>
+#include <stdarg.h>
+
+void must_die(void)
+{
+    fputs("clcap: out of memory\n", stderr);
+    exit(EXIT_TROUBLE);
+}
+
+FILE *text_begin(struct text_stream *stream)
+{
+    return stream->file = must(open_memstream(&stream->text, &stream->size));
+}
+
+char *text_end(struct text_stream *stream)
+{
+    if (fclose(stream->file))
+        must_die();
+    return stream->text;
+}
+
+void text_append(char **text, const char *separator, const char *format, ...)
+{
+    struct text_stream stream;
+    FILE *out = text_begin(&stream);
+    if (*text && **text)
+        fprintf(out, "%s%s", *text, separator);
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(out, format, arguments);
+    va_end(arguments);
+    free(*text);
+    *text = text_end(&stream);
+}
+
+void *message_copy(const void *message)
+{
+    if (!message)
+        return NULL;
+    uint8_t *packed = NEW_ARRAY(uint8_t, protobuf_c_message_get_packed_size(message));
+    size_t size = protobuf_c_message_pack(message, packed);
+    void *copy =
+        must(protobuf_c_message_unpack(((const ProtobufCMessage *)message)->descriptor, NULL, size, packed));
+    free(packed);
+    return copy;
+}
+
+void message_set_text(char **field, char *text)
+{
+    if (*field != protobuf_c_empty_string)
+        free(*field);
+    *field = text;
+}

@@ -1,0 +1,119 @@
+#include "base/places.h"
+
+#include "base/must.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <libgen.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+char *place_in_library(const char *name)
+{
+    char *self = must(realpath("/proc/self/exe", NULL));
+    char *path = FORMAT("%s/%s/%s", dirname(dirname(self)), CLCAP_LIBRARY_FOLDER, name);
+    free(self);
+    return path;
+}
+
+char *place_on_path(const char *name)
+{
+    for (const char *list = getenv("PATH"); list && *list;) {
+        size_t length = strcspn(list, ":");
+        char *path = FORMAT("%.*s/%s", (int)length, list, name);
+        if (length && !access(path, X_OK))
+            return path;
+        free(path);
+        list += length + (list[length] != '\0');
+    }
+    return NULL;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *position)
+{
+    (void)status, (void)type, (void)position;
+    remove(path);
+    return 0;
+}
+
+void remove_tree(const char *path)
+{
+    enum { OPEN_FOLDERS = 16 };
+    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+static char *root;
+
+static void remove_root(void)
+{
+    remove_tree(root);
+}
+
+/* For a death by a signal: a process of its own session waits until we, and the children that inherit the
+ * pipe, are gone. */
+static void start_janitor(void)
+{
+    int ends[2];
+    if (pipe(ends))
+        return;
+    if (fork() == 0) {
+        char byte = 0;
+        setsid();
+        dup2(ends[0], STDIN_FILENO);
+        closefrom(STDOUT_FILENO);
+        while (read(STDIN_FILENO, &byte, 1) < 0 && errno == EINTR) {
+        }
+        remove_root();
+        _exit(0);
+    }
+    close(ends[0]);
+    enum { CLEAR_OF_THOSE_GIVEN_TO_CHILDREN = 64 };
+    if (fcntl(ends[1], F_DUPFD, CLEAR_OF_THOSE_GIVEN_TO_CHILDREN) >= 0)
+        close(ends[1]);
+}
+
+char *scratch_folder(struct failure *why)
+{
+    static unsigned count;
+    if (!root) {
+        const char *parent = getenv("TMPDIR") && *getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir;
+        char *pattern = FORMAT("%s/clcap-XXXXXX", parent);
+        root = mkdtemp(pattern) ? realpath(pattern, NULL) : NULL;
+        free(pattern);
+        if (!root) {
+            failure_set(why, "cannot make a temporary folder in %s: %m", parent);
+            return NULL;
+        }
+        atexit(remove_root);
+        start_janitor();
+    }
+    char *path = FORMAT("%s/%u", root, ++count);
+    if (!mkdir(path, S_IRWXU))
+        return path;
+    failure_set(why, "cannot make %s: %m", path);
+    free(path);
+    return NULL;
+}
+
+void make_folders(const char *path)
+{
+    char *copy = COPY(path);
+    for (char *slash = copy; *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(copy, ACCESSPERMS);
+        *slash = '/';
+    }
+    free(copy);
+}
+
+bool write_new_file(const char *path, const void *data, size_t size, struct failure *why)
+{
+    make_folders(path);
+    FILE *file = fopen(path, "wbxe");
+    bool written = file && fwrite(data, 1, size, file) == size;
+    if (file && fclose(file))
+        written = false;
+    return written || FAIL(why, "cannot write %s: %m", path);
+}

@@ -1,0 +1,120 @@
+#include "interpose/file.h"
+
+#include "base/run.h"
+#include "base/text.h"
+#include "format/compact.h"
+#include "format/reader.h"
+#include "interpose/builds.h"
+#include "interpose/recorder.h"
+
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A program that closes descriptors it did not open would be given the same low numbers for its own
+ * files, and we would write into those. A high number is not reached. */
+static int create_private(const char *path)
+{
+    enum { HIGH = 900 };
+    int low = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    int high = low < 0 ? -1 : fcntl(low, F_DUPFD_CLOEXEC, HIGH);
+    if (high < 0)
+        return low;
+    close(low);
+    return high;
+}
+
+/* --force replaces what an earlier recording left, but never another process's share of this one. */
+static bool may_replace(const char *path, uint64_t run)
+{
+    struct stat status;
+    if (!settings.force || lstat(path, &status) || !(S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)))
+        return false;
+    struct failure ignored;
+    struct reader *reader = reader_open(path, &ignored);
+    bool in_use = reader && (reader_condition(reader)->run == run ||
+                             (flock(reader_descriptor(reader), LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK));
+    reader_close(reader);
+    return !in_use;
+}
+
+static int create_nearest(const char *wanted, uint64_t run, char **path)
+{
+    if (!(*path = run_ranked_name(wanted)))
+        return -1;
+    if (may_replace(*path, run))
+        unlink(*path);
+    int descriptor = create_private(*path);
+    char *first = *path;
+    for (unsigned attempt = 1; descriptor < 0 && errno == EEXIST; attempt++) {
+        char tag[32];
+        snprintf(tag, sizeof tag, attempt == 1 ? "%d" : "%d-%u", getpid(), attempt);
+        if (*path != first)
+            free(*path);
+        if ((*path = run_tagged_name(first, tag)))
+            descriptor = create_private(*path);
+    }
+    if (*path != first)
+        free(first);
+    return descriptor;
+}
+
+/* Passing the file-size limit would kill the program with SIGXFSZ. */
+static struct writer_options writer_options(uint64_t run)
+{
+    struct writer_options options = {run, settings.max_size, "its size limit", settings.sync, false};
+    struct rlimit limit;
+    if (!getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur != RLIM_INFINITY &&
+        (!options.size_limit || limit.rlim_cur < options.size_limit)) {
+        options.size_limit = limit.rlim_cur ? limit.rlim_cur : 1;
+        options.limit_name = "the process's file-size limit (ulimit -f)";
+    }
+    return options;
+}
+
+struct writer *file_create(const char *wanted, uint64_t run, char **path, struct failure *why)
+{
+    /* The lock on the folder keeps a sibling from taking our file, still without a header, for an old one. */
+    char *copy = strdup(wanted);
+    int folder = copy ? open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    free(copy);
+    for (int wait = 0;
+         settings.force && wait < 1000 && flock(folder, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK; wait++)
+        usleep(1000);
+    struct writer *writer = NULL;
+    int descriptor = create_nearest(wanted, run, path);
+    if (descriptor < 0)
+        failure_set(why, "%m");
+    else if ((writer = writer_create(descriptor, writer_options(run), why)))
+        flock(descriptor, LOCK_EX | LOCK_NB);
+    else
+        unlink(*path);
+    if (!writer)
+        failure_set(why, "cannot write %s: %s", *path ? *path : wanted, why->text);
+    if (folder >= 0 && settings.sync)
+        fsync(folder);
+    if (folder >= 0)
+        close(folder);
+    return writer;
+}
+
+bool file_compact(struct writer *writer, const char *path, uint64_t run, struct failure *why)
+{
+    char *temporary = run_temporary_name(path, run);
+    int descriptor = temporary ? create_private(temporary) : -1;
+    bool compacted = descriptor >= 0 || FAIL(why, "%m");
+    if (compacted) {
+        flock(descriptor, LOCK_EX | LOCK_NB);
+        if (!(compacted =
+                  writer_compact(writer, settings.last, build_is_in_use, descriptor, temporary, path, why)))
+            unlink(temporary);
+    }
+    free(temporary);
+    return compacted;
+}

@@ -1,0 +1,307 @@
+#include "interpose/recorder.h"
+
+#include "base/clock.h"
+#include "base/run.h"
+#include "base/text.h"
+#include "format/array.h"
+#include "format/compact.h"
+#include "interpose/builds.h"
+#include "interpose/file.h"
+#include "interpose/loader.h"
+#include "interpose/station.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+struct settings settings;
+
+/* Set when the library loads. */
+static struct {
+    struct failure unusable;
+    uint64_t run, clock, date;
+    char *output, *report;
+    Cap__Process process;
+} start = {.process = CAP__PROCESS__INIT};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct writer *_Atomic file;
+static struct writer *inherited; /* the parent's, after a fork */
+static char *path;
+static atomic_bool stopped, signalled;
+static const volatile char *launcher_signalled = "";
+static _Thread_local uint32_t thread;
+
+/* For --last; under the lock. */
+static uint64_t calls_in_file, size_after_compaction;
+
+/* The path names a descriptor of the launcher, which may be gone or on another machine. */
+static int open_report(void)
+{
+    char target[128] = "", expected[64];
+    snprintf(expected, sizeof expected, "/memfd:clcap-%" PRIu64 " ", start.run);
+    bool ours = start.report && readlink(start.report, target, sizeof target - 1) > 0 &&
+                text_starts(target, expected);
+    return ours ? open(start.report, O_RDWR | O_APPEND | O_CLOEXEC) : -1;
+}
+
+void recorder_report(const char *word, const char *detail)
+{
+    char *message = text_format("%s%s", word, detail);
+    int descriptor = message ? open_report() : -1;
+    if (descriptor >= 0) {
+        (void)!write(descriptor, message, strlen(message) + 1);
+        close(descriptor);
+    }
+    free(message);
+}
+
+void recorder_fail(const char *reason)
+{
+    if (atomic_exchange(&stopped, true))
+        return;
+    struct writer *writer = file;
+    if (writer)
+        writer_stop(writer, reason);
+    dprintf(STDERR_FILENO, "clcap: %s: %s. The program goes on.\n",
+            writer ? "later calls are not recorded" : "nothing is recorded", reason);
+    recorder_report(REPORT_FAILED, "");
+}
+
+void *recorder_need(void *pointer)
+{
+    if (!pointer)
+        recorder_fail("out of memory");
+    return pointer;
+}
+
+bool recorder_active(void)
+{
+    return !stopped;
+}
+
+uint64_t recorder_time(void)
+{
+    return clock_now() - start.clock;
+}
+
+bool recorder_started(void)
+{
+    return (!settings.signal || signalled || *launcher_signalled) &&
+           (!settings.delay || recorder_time() >= settings.delay);
+}
+
+uint32_t recorder_thread(void)
+{
+    return thread ? thread : (thread = (uint32_t)gettid());
+}
+
+static struct writer *create_file(struct failure *why)
+{
+    char *fresh = start.output ? NULL : run_fresh_name(program_invocation_short_name);
+    char *wanted = run_absolute_path(start.output ? start.output : fresh ? fresh : "capture.clcap");
+    struct writer *writer = wanted ? file_create(wanted, start.run, &path, why) : NULL;
+    if (!wanted)
+        failure_set(why, "out of memory");
+    if (writer && !start.report && (fresh || strcmp(path, wanted) != 0))
+        dprintf(STDERR_FILENO, "clcap: recording to %s\n", path);
+    free(fresh);
+    free(wanted);
+    if (!writer)
+        return NULL;
+    recorder_report(REPORT_FILE, path);
+    char host[256] = "";
+    gethostname(host, sizeof host - 1);
+    Cap__Process process = start.process;
+    process.id = (uint32_t)getpid();
+    process.host = host;
+    process.directory = getcwd(NULL, 0);
+    writer_add(writer, RECORD_PROCESS, 1, &process);
+    free(process.directory);
+    if (inherited && !writer_inherit(writer, inherited, build_is_in_use, why))
+        writer_stop(writer, why->text);
+    return writer;
+}
+
+struct writer *recorder_begin(void)
+{
+    if (!file && !stopped) {
+        struct failure why;
+        pthread_mutex_lock(&lock);
+        if (!file && !stopped && !(file = create_file(&why)))
+            recorder_fail(why.text);
+        pthread_mutex_unlock(&lock);
+    }
+    struct writer *writer = stopped ? NULL : file;
+    if (writer)
+        writer_hold(writer);
+    return writer;
+}
+
+void recorder_end(struct writer *writer, bool flush)
+{
+    if (flush)
+        writer_flush(writer);
+    writer_release(writer);
+    if (writer_failure(writer))
+        recorder_fail(writer_failure(writer));
+}
+
+void recorder_write(enum block_kind kind, uint64_t number, const void *message, bool flush)
+{
+    struct writer *writer = recorder_begin();
+    if (writer) {
+        writer_add(writer, kind, number, message);
+        recorder_end(writer, flush);
+    }
+}
+
+/* A failure leaves the old file, which holds more than was asked for; the next try comes later. */
+static void compact(void)
+{
+    struct failure why;
+    if (file_compact(file, path, start.run, &why))
+        calls_in_file = settings.last;
+    size_after_compaction = writer_size(file);
+}
+
+void recorder_call_ended(void)
+{
+    /* Waiting until the file has doubled bounds both the disk space and the copying. */
+    enum { SLACK = 1 << 20 };
+    static atomic_uint_fast64_t uncounted;
+    if (!settings.last || stopped || !file)
+        return;
+    uncounted++;
+    if (pthread_mutex_trylock(&lock))
+        return;
+    calls_in_file += atomic_exchange(&uncounted, 0);
+    uint64_t size = writer_size(file);
+    bool crowded = settings.max_size && size > settings.max_size / 2;
+    if (calls_in_file > settings.last &&
+        (crowded || (calls_in_file >= 2 * settings.last && size >= 2 * size_after_compaction + SLACK)))
+        compact();
+    pthread_mutex_unlock(&lock);
+}
+
+static void before_fork(void)
+{
+    pthread_mutex_lock(&lock);
+    if (file)
+        writer_before_fork(file);
+    objects_lock();
+}
+
+static void after_fork_in_parent(void)
+{
+    objects_unlock();
+    if (file)
+        writer_after_fork_in_parent(file);
+    pthread_mutex_unlock(&lock);
+}
+
+static void after_fork_in_child(void)
+{
+    objects_unlock();
+    writer_after_fork_in_child();
+    stations_after_fork();
+    if (file)
+        inherited = file;
+    file = NULL;
+    thread = 0;
+    calls_in_file = size_after_compaction = 0;
+    pthread_mutex_unlock(&lock);
+}
+
+bool recorder_attach(void)
+{
+    recorder_report(REPORT_CALLED, "");
+    int report = settings.signal ? open_report() : -1;
+    if (report >= 0) {
+        void *flag = mmap(NULL, 1, PROT_READ, MAP_SHARED, report, 0);
+        launcher_signalled = flag == MAP_FAILED ? "" : flag;
+        close(report);
+    }
+    if (*start.unusable.text)
+        recorder_fail(start.unusable.text);
+    return !stopped && !pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
+
+static void on_signal(int number)
+{
+    (void)number;
+    signalled = true;
+}
+
+static void describe_process(int count, char **arguments)
+{
+    Cap__Process *process = &start.process;
+    process->started = start.date;
+    process->recorder = CLCAP_VERSION;
+    for (int i = 0; i < count; i++) {
+        char *word = strdup(arguments[i]);
+        if (word && !ARRAY_ADD(process->command, process->n_command, word))
+            free(word);
+    }
+    for (size_t i = 0; i < SETTING_COUNT; i++) {
+        const char *value = getenv(SETTINGS[i].variable);
+        char *setting =
+            SETTINGS[i].limits && value && *value ? text_format("%s=%s", SETTINGS[i].option, value) : NULL;
+        if (setting && !ARRAY_ADD(process->settings, process->n_settings, setting))
+            free(setting);
+    }
+}
+
+/* Without the launcher, the first preloaded process stands in for it. A layer loads too late for that:
+ * the program may have threads by then, and setenv is not safe among them. */
+static void lead_the_run(void)
+{
+    run_export(start.run);
+    if (start.output)
+        setenv("CLCAP_OUTPUT", start.output, true);
+    char folder[] = P_tmpdir "/clcap-cache-XXXXXX";
+    if (settings.fresh_builds && mkdtemp(folder))
+        run_bypass_caches(folder);
+}
+
+__attribute__((constructor)) static void load(int count, char **arguments)
+{
+    int errno_before = errno;
+    bool preloaded = loader_preloaded_us();
+    if (preloaded)
+        loader_take_position(arguments);
+    start.clock = clock_now();
+    start.date = run_start();
+    struct failure why;
+    if (!settings_read(&settings, &why))
+        start.unusable = why;
+    start.output = settings.output ? run_absolute_path(settings.output) : NULL;
+    const char *report = getenv(VARIABLE_REPORT);
+    start.report = report ? strdup(report) : NULL;
+    if (!(start.run = run_inherited())) {
+        start.run = start.date;
+        if (preloaded)
+            lead_the_run();
+    }
+    describe_process(count, arguments);
+    if (settings.signal)
+        sigaction(settings.signal, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART},
+                  NULL);
+    errno = errno_before;
+}
+
+/* Calls that come later still, from other libraries' destructors or from threads, follow the index. */
+__attribute__((destructor)) static void unload(void)
+{
+    if (!file || stopped)
+        return;
+    pthread_mutex_lock(&lock);
+    if (settings.last && calls_in_file > settings.last)
+        compact();
+    pthread_mutex_unlock(&lock);
+    if (!writer_seal(file))
+        recorder_fail(writer_failure(file));
+}
