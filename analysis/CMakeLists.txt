@@ -1,0 +1,12 @@
+add_folder_library(analysis base m)
+target_protocol(analysis types)
+set_source_files_properties(tally.c PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
+
+if(LIBCLANG AND CLANG_HEADERS)
+    add_helper(clcap-parser parser analysis ${LIBCLANG})
+    target_include_directories(clcap-parser SYSTEM PRIVATE ${LLVM_ROOT}/include)
+    target_compile_definitions(clcap-parser PRIVATE CLANG_HEADERS="${CLANG_HEADERS}")
+    set_target_properties(clcap-parser PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+else()
+    message(WARNING "libclang was not found (apt install libclang-dev): most arguments will have no types")
+endif()

@@ -1,0 +1,24 @@
+/* The calls and builds of a capture that a selection names. */
+#ifndef ANALYSIS_CHOICE_H
+#define ANALYSIS_CHOICE_H
+
+#include "base/selection.h"
+#include "format/call.h"
+
+struct choice {
+    struct reader *reader;
+    struct selection selection; /* empty for all calls */
+};
+
+/* `text` may be NULL for all calls. Fails if any part of it names nothing in the capture. */
+bool choice_open(struct choice *choice, struct reader *reader, const char *text, struct failure *why);
+void choice_close(struct choice *choice);
+
+/* The next chosen call or build after `after`, or 0. A damaged call counts as chosen by any name. */
+uint64_t choice_next_call(const struct choice *choice, uint64_t after);
+uint64_t choice_next_build(const struct choice *choice, uint64_t after);
+
+/* Loads the call that `text` names; fails if it names several. */
+bool choice_load_one(struct call *call, struct reader *reader, const char *text, struct failure *why);
+
+#endif

@@ -1,0 +1,153 @@
+#include "analysis/compare.h"
+
+#include "base/must.h"
+#include "format/pool.h"
+
+#include <stdatomic.h>
+
+uint64_t *call_blobs(const struct call *call, bool outputs)
+{
+    uint64_t *blobs = NEW_ARRAY(uint64_t, call->region_count);
+    for (size_t i = 0; i < call->region_count; i++)
+        blobs[i] = outputs ? call->regions[i].after : call->regions[i].before;
+    return blobs;
+}
+
+static bool region_identical(size_t region, struct version a, struct version b, bool *identical,
+                             struct failure *why)
+{
+    struct blob_prefix left, right;
+    if (!a.blobs[region] || !b.blobs[region])
+        return FAIL(why, "some of its memory is missing");
+    if ((*identical = a.reader == b.reader && a.blobs[region] == b.blobs[region]))
+        return true;
+    if (!contents_peek(a.reader, a.blobs[region], &left, why) ||
+        !contents_peek(b.reader, b.blobs[region], &right, why))
+        return false;
+    *identical = left.size == right.size && hash_equal(left.hash, right.hash);
+    return true;
+}
+
+bool versions_identical(const struct call *call, struct version a, struct version b, bool *identical,
+                        struct failure *why)
+{
+    *identical = true;
+    for (size_t i = 0; *identical && i < call->region_count; i++)
+        if (!region_identical(i, a, b, identical, why))
+            return false;
+    return true;
+}
+
+/* Neighbouring windows share a tally: the more it has seen, the less often it must look for the worst. */
+enum { WINDOWS_IN_A_STRETCH = 8 };
+
+struct job {
+    const struct extent *extent;
+    const struct tolerance *tolerance;
+    struct contents sides[2];
+    struct windows windows;
+    size_t stretch;
+    struct tally *parts;
+    atomic_bool failed;
+    struct failure *why;
+};
+
+static bool chunks_equal(const struct job *job, uint64_t offset, uint64_t size)
+{
+    for (size_t chunk = offset / CHUNK_SIZE; chunk < chunk_count(offset + size); chunk++)
+        if (!hash_equal(job->sides[0].hashes[chunk], job->sides[1].hashes[chunk]))
+            return false;
+    return true;
+}
+
+static void compare_stretch(void *context, size_t index)
+{
+    struct job *job = context;
+    const Type__Type *type = job->extent->type;
+    const uint64_t most =
+        job->windows.per_window < job->windows.elements ? job->windows.per_window : job->windows.elements;
+    char *bytes = NULL;
+    struct failure why;
+    for (size_t window = index * job->stretch;
+         window < (index + 1) * job->stretch && window < job->windows.count; window++) {
+        uint64_t first = window * most,
+                 count = job->windows.elements - first < most ? job->windows.elements - first : most;
+        uint64_t offset = job->extent->offset + first * type->size, size = count * type->size;
+        if (job->failed || chunks_equal(job, offset, size))
+            continue;
+        bytes = bytes ? bytes : must(malloc(2 * most * type->size));
+        if (contents_read(&job->sides[0], offset, size, bytes, &why) &&
+            contents_read(&job->sides[1], offset, size, bytes + size, &why))
+            tally_elements(&job->parts[index], type, job->tolerance, bytes, bytes + size, first, count);
+        else if (!atomic_exchange(&job->failed, true))
+            *job->why = why;
+    }
+    free(bytes);
+}
+
+bool compare_extent(struct tally *tally, const struct extent *extent, struct version expected,
+                    struct version actual, const struct tolerance *tolerance, struct failure *why)
+{
+    struct job job = {
+        .extent = extent, .tolerance = tolerance, .windows = extent_windows(extent), .why = why};
+    bool identical = false;
+    *tally = (struct tally){0};
+    if (!region_identical(extent->region, expected, actual, &identical, why))
+        return false;
+    if (identical)
+        return true;
+    bool compared =
+        contents_open(&job.sides[0], expected.reader, expected.blobs[extent->region], why) &&
+        contents_open(&job.sides[1], actual.reader, actual.blobs[extent->region], why) &&
+        ((job.sides[0].size == job.sides[1].size && extent->offset + extent->size <= job.sides[0].size) ||
+         FAIL(why, "the contents of a region do not have its size"));
+    job.stretch = job.windows.count > 16 * WINDOWS_IN_A_STRETCH ? WINDOWS_IN_A_STRETCH : 1;
+    size_t count = compared ? (job.windows.count + job.stretch - 1) / job.stretch : 0;
+    job.parts = NEW_ARRAY(struct tally, count);
+    pool_run(count, compare_stretch, &job);
+    for (size_t i = 0; i < count; i++)
+        tally_merge(tally, &job.parts[i]);
+    free(job.parts);
+    contents_close(&job.sides[0]);
+    contents_close(&job.sides[1]);
+    return compared && !job.failed;
+}
+
+bool compare_versions(struct comparison *comparison, const struct call *call, const struct typed_call *typed,
+                      struct version expected, struct version actual, const struct tolerance *tolerance,
+                      struct failure *why)
+{
+    size_t count = 0;
+    bool identical = false, compared = versions_identical(call, expected, actual, &identical, why);
+    struct extent *extents = compared && !identical ? extents_of_call(call, typed, &count) : NULL;
+    *comparison = (struct comparison){0};
+    for (size_t i = 0; compared && i < count; i++) {
+        struct tally tally;
+        compared = compare_extent(&tally, &extents[i], expected, actual, tolerance, why);
+        comparison->tolerated += tally.tolerated;
+        if (tally.values)
+            APPEND(comparison->differences, comparison->count,
+                   (struct difference){extents[i], extent_label(&extents[i], call, typed), tally});
+    }
+    free(extents);
+    comparison->padding_differs = !identical && !comparison->count && !comparison->tolerated;
+    if (!compared)
+        comparison_free(comparison);
+    return compared;
+}
+
+void comparison_free(struct comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->count; i++)
+        free(comparison->differences[i].label);
+    free(comparison->differences);
+    *comparison = (struct comparison){0};
+}
+
+bool comparison_is_rounding(const struct comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->count; i++)
+        if (!tally_is_rounding(&comparison->differences[i].tally))
+            return false;
+    return true;
+}

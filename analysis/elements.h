@@ -1,0 +1,52 @@
+/* An argument's memory at one moment, as an array of typed elements. */
+#ifndef ANALYSIS_ELEMENTS_H
+#define ANALYSIS_ELEMENTS_H
+
+#include "analysis/typing.h"
+#include "format/contents.h"
+
+/* Which bytes, and what they are. */
+struct extent {
+    int argument; /* -1 for bytes of a region that no argument covers */
+    size_t region;
+    uint64_t offset, size;
+    const Type__Type *type;
+    const Cap__Image *image; /* or NULL */
+};
+
+/* An argument's own, which must have memory. */
+struct extent extent_of_argument(const struct call *call, const struct typed_call *typed, size_t index);
+
+/* Extents that cover every byte of every region: one for each argument, unless an earlier one has the same
+ * bytes and type, and then what is left over, as bytes. For the caller to free. */
+struct extent *extents_of_call(const struct call *call, const struct typed_call *typed, size_t *count);
+
+static inline uint64_t extent_elements(const struct extent *extent)
+{
+    return extent->size / extent->type->size;
+}
+
+/* "totals", "arg2" or "the memory behind table"; for the caller to free. */
+char *extent_label(const struct extent *extent, const struct call *call, const struct typed_call *typed);
+
+/* "[12]", or for an image "(3, 4)"; for the caller to free. */
+char *extent_subscript(const struct extent *extent, uint64_t element);
+
+/* Elements are worked on a window at a time, on all cores. */
+struct windows {
+    uint64_t elements, per_window;
+    size_t count;
+};
+struct windows extent_windows(const struct extent *extent);
+
+struct statistics {
+    uint64_t values, nans, infinities;
+    bool has_range;
+    struct value lowest, highest; /* of the finite values */
+};
+
+/* Of the numbers in an extent of a blob; bytes and pointers have no range. */
+bool extent_statistics(const struct reader *reader, uint64_t blob, const struct extent *extent,
+                       struct statistics *out, struct failure *why);
+
+#endif

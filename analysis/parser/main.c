@@ -1,0 +1,121 @@
+/* clcap-parser: gives the kernels and types of a source text, with libclang. It is a process of its own
+ * because libclang crashes drivers, and may crash on a stranger's source. Only clcap starts it. */
+#include "analysis/parser/flatten.h"
+#include "base/child.h"
+#include "base/must.h"
+
+#include <unistd.h>
+
+static void add_kernel(Type__Reply *reply, CXCursor cursor, const char *main_file)
+{
+    Type__Signature *kernel = NEW(Type__Signature);
+    type__signature__init(kernel);
+    kernel->name = take_string(clang_getCursorSpelling(cursor));
+    CXFile file = NULL;
+    clang_getExpansionLocation(clang_getCursorLocation(cursor), &file, &kernel->first_line, NULL, NULL);
+    kernel->file = take_string(clang_getFileName(file));
+    if (!strcmp(kernel->file, main_file))
+        *kernel->file = '\0';
+    for (int i = 0; i < clang_Cursor_getNumArguments(cursor); i++) {
+        CXCursor argument = clang_Cursor_getArgument(cursor, i);
+        CXType type = clang_getCursorType(argument), canonical = clang_getCanonicalType(type);
+        Type__Parameter *parameter = NEW(Type__Parameter);
+        type__parameter__init(parameter);
+        parameter->name = take_string(clang_getCursorSpelling(argument));
+        parameter->declared = tidy_spelling(take_string(clang_getTypeSpelling(type)), false);
+        parameter->pointer = canonical.kind == CXType_Pointer || canonical.kind == CXType_ConstantArray ||
+                             canonical.kind == CXType_IncompleteArray;
+        if (canonical.kind == CXType_Pointer)
+            canonical = clang_getPointeeType(canonical);
+        else if (parameter->pointer)
+            canonical = clang_getArrayElementType(canonical);
+        parameter->type = flatten_type(canonical);
+        APPEND(kernel->parameters, kernel->n_parameters, parameter);
+    }
+    APPEND(reply->kernels, reply->n_kernels, kernel);
+}
+
+struct walk {
+    Type__Reply *reply;
+    const char *main_file;
+};
+
+/* libclang does not say which functions are kernels. clcap looks them up by name, so a few more do no harm.
+ */
+static bool may_be_kernel(CXCursor cursor)
+{
+    CXType type = clang_getCursorType(cursor);
+    return clang_getCursorKind(cursor) == CXCursor_FunctionDecl &&
+           clang_getResultType(type).kind == CXType_Void;
+}
+
+static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData data)
+{
+    (void)parent;
+    const struct walk *walk = data;
+    enum CXCursorKind kind = clang_getCursorKind(cursor);
+    if (clang_Location_isInSystemHeader(clang_getCursorLocation(cursor)))
+        return CXChildVisit_Continue;
+    if (may_be_kernel(cursor))
+        add_kernel(walk->reply, cursor, walk->main_file);
+    Type__Type *named = kind == CXCursor_TypedefDecl || kind == CXCursor_StructDecl
+                            ? flatten_type(clang_getCursorType(cursor))
+                            : NULL;
+    if (named) {
+        free(named->name);
+        named->name = take_string(clang_getCursorSpelling(cursor));
+        APPEND(walk->reply->named, walk->reply->n_named, named);
+    }
+    return kind == CXCursor_UnexposedDecl || kind == CXCursor_LinkageSpec ? CXChildVisit_Recurse
+                                                                          : CXChildVisit_Continue;
+}
+
+/* After an error libclang carries on, and takes each type that it does not know for int. */
+static char *first_error(CXTranslationUnit unit)
+{
+    for (unsigned i = 0; i < clang_getNumDiagnostics(unit); i++) {
+        CXDiagnostic diagnostic = clang_getDiagnostic(unit, i);
+        if (clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error)
+            return take_string(clang_formatDiagnostic(diagnostic, CXDiagnostic_DisplaySourceLocation));
+    }
+    return NULL;
+}
+
+static void parse(const Type__Request *request, Type__Reply *reply)
+{
+    struct CXUnsavedFile *files = NEW_ARRAY(struct CXUnsavedFile, request->n_files);
+    for (size_t i = 0; i < request->n_files; i++) {
+        const Type__File *file = request->files[i];
+        files[i] = (struct CXUnsavedFile){file->name, file->text.len ? (const char *)file->text.data : "",
+                                          file->text.len};
+    }
+    const char **arguments = NULL;
+    size_t count = 0;
+    APPEND(arguments, count, "-isystem");
+    APPEND(arguments, count, CLANG_HEADERS);
+    for (size_t i = 0; i < request->n_arguments; i++)
+        APPEND(arguments, count, request->arguments[i]);
+    CXTranslationUnit unit = NULL;
+    if (chdir(request->directory) ||
+        clang_parseTranslationUnit2(clang_createIndex(0, 0), files->Filename, arguments, (int)count, files,
+                                    (unsigned)request->n_files, CXTranslationUnit_SkipFunctionBodies, &unit))
+        reply->error = "libclang would not parse it";
+    else if (!(reply->error = first_error(unit)))
+        clang_visitChildren(clang_getTranslationUnitCursor(unit), visit,
+                            &(struct walk){reply, files->Filename});
+    free(arguments);
+    free(files);
+}
+
+int main(void)
+{
+    static struct channel channel = {.descriptor = CHILD_CHANNEL};
+    static Type__Reply reply = TYPE__REPLY__INIT;
+    static Type__Request *request;
+    if (channel_receive(&channel, &type__request__descriptor, 0, &request) || !request->n_files) {
+        fputs("clcap-parser is started by clcap, not by hand\n", stderr);
+        return EXIT_TROUBLE;
+    }
+    parse(request, &reply);
+    _exit(channel_send(&channel, &reply) ? EXIT_WELL : EXIT_TROUBLE);
+}

@@ -1,0 +1,62 @@
+#include "analysis/result.h"
+
+#include <stdarg.h>
+
+void result_conclude(struct result *result, enum verdict verdict, const char *format, ...)
+{
+    result->verdict = verdict;
+    result->status = verdict_status(verdict);
+    if (!format)
+        return;
+    char *reason = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&reason, format, arguments) < 0)
+        must_die();
+    va_end(arguments);
+    free(result->reason);
+    result->reason = reason;
+}
+
+const struct typed_call *lazy_types_get(struct lazy_types *types)
+{
+    if (!types->typed.arguments)
+        typing_apply(types->typing, types->call, &types->typed);
+    return &types->typed;
+}
+
+void result_compare(struct result *result, struct lazy_types *types, struct version expected,
+                    struct version actual, const struct tolerance *tolerance)
+{
+    struct failure why;
+    bool identical = false;
+    result->expected = expected;
+    result->actual = actual;
+    comparison_free(&result->comparison);
+    if (!versions_identical(types->call, expected, actual, &identical, &why) ||
+        (!identical &&
+         !compare_versions(&result->comparison, types->call, result->typed = lazy_types_get(types), expected,
+                           actual, tolerance, &why)))
+        result_conclude(result, VERDICT_ERROR, "not compared: %s", why.text);
+    else
+        result_conclude(result, result->comparison.count ? VERDICT_DIFFERS : VERDICT_MATCH, NULL);
+}
+
+bool result_is_rounding(const struct result *result)
+{
+    return result->verdict == VERDICT_DIFFERS && result->comparison.count && !result->reason &&
+           comparison_is_rounding(&result->comparison);
+}
+
+void result_free(struct result *result)
+{
+    free(result->reason);
+    free(result->note);
+    free(result->log);
+    free(result->printed);
+    free(result->peers);
+    free(result->coverage);
+    comparison_free(&result->comparison);
+    findings_free(&result->findings);
+    *result = (struct result){0};
+}

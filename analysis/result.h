@@ -1,0 +1,64 @@
+/* What is reported of one call, or one build, on one device or against another recording. */
+#ifndef ANALYSIS_RESULT_H
+#define ANALYSIS_RESULT_H
+
+#include "analysis/compare.h"
+#include "analysis/findings.h"
+#include "analysis/verdict.h"
+
+struct result {
+    uint64_t number; /* of the call, or of the build */
+    bool is_build;
+    const char *kernel;      /* "" if unknown */
+    const char *device;      /* its selector; or the other capture's name */
+    const struct call *call; /* NULL for a build, or a call that could not be read */
+
+    enum verdict verdict;
+    enum exit_status status;
+    char *reason, *note, *log, *printed; /* each may be NULL */
+
+    /* Set if anything was compared. */
+    const struct typed_call *typed; /* NULL if the bytes were the same, and no types were needed */
+    const char *reference;          /* what gave the expected values: "recorded", a device or a capture */
+    struct version expected, actual;
+    struct comparison comparison;
+    bool odd_one_out;
+    char *peers; /* how it stands with the other devices, or NULL */
+
+    bool checked; /* so that `findings` means something even if empty */
+    struct findings findings;
+    char *coverage;
+
+    /* Between two captures. */
+    uint64_t other_number;
+    bool inputs_differ; /* the comparison is then of the inputs */
+};
+
+/* Sets the verdict, the status that follows from it, and the reason if `format` is not NULL. */
+void result_conclude(struct result *result, enum verdict verdict, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Types are found only when some bytes differ, since that takes a parse. */
+struct lazy_types {
+    struct typing *typing;
+    const struct call *call;
+    struct typed_call typed; /* starts zeroed; the owner frees it */
+};
+const struct typed_call *lazy_types_get(struct lazy_types *types);
+
+/* Compares two versions and concludes with match, differs or error. */
+void result_compare(struct result *result, struct lazy_types *types, struct version expected,
+                    struct version actual, const struct tolerance *tolerance);
+
+/* Whether it differs, and by no more than rounding could. */
+bool result_is_rounding(const struct result *result);
+
+void result_free(struct result *result);
+
+/* Receives all the results of one call together; they are valid only meanwhile. */
+struct result_sink {
+    void (*receive)(void *context, const struct result *results, size_t count);
+    void *context;
+};
+
+#endif

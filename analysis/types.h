@@ -1,0 +1,39 @@
+/* Types that need no parser, and the names of the values within an element. */
+#ifndef ANALYSIS_TYPES_H
+#define ANALYSIS_TYPES_H
+
+#include "analysis/scalars.h"
+#include "format/block.h"
+
+#define BUILTIN_TYPE_NAMES                                                                                   \
+    "char, uchar, short, ushort, int, uint, long, ulong, half, float, double (each also with 2, 3, 4, 8 or " \
+    "16) and byte"
+
+/* These types last as long as the process. */
+const Type__Type *type_of_bytes(void);
+
+/* A scalar or vector type, such as "uint", "unsigned int" or "float4"; else NULL. */
+const Type__Type *type_builtin(const char *name);
+
+/* NULL for a format that clcap does not know. */
+const Type__Type *type_of_pixel(const Cap__Image *image);
+
+/* Whether fields lie in order within the type, so that it is safe to use. */
+bool type_valid(const Type__Type *type);
+
+/* The one field of a type that has no other and no padding, or NULL. */
+const Type__Field *type_dense_field(const Type__Type *type);
+
+bool type_has_floats(const Type__Type *type);
+
+/* How many scalars an element has. */
+uint64_t type_width(const Type__Type *type);
+
+/* What follows an element's name for one of its values: "", ".y", ".bias[2]". For the caller to free. */
+char *field_path(const Type__Field *field, uint64_t index);
+
+/* One element as a person would write it: 3, (1, 2, 4), {tag = 7, gain = 2}. Long arrays are cut after
+ * `most` values. For the caller to free. */
+char *element_text(const Type__Type *type, const void *bytes, uint64_t most);
+
+#endif
