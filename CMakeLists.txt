@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.22)
+project(clcap VERSION 0.1.0 DESCRIPTION "Capture and replay debugger for OpenCL kernels" LANGUAGES C)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+option(CLCAP_TESTS "Build the tests" OFF)
+option(CLCAP_WERROR "Treat warnings as errors" OFF)
+set(CLCAP_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize")
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The build tree is laid out as an installation is, so that the parts find one another in the same way.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(HELPER_FOLDER lib/clcap)
+
+add_compile_definitions(_GNU_SOURCE CLCAP_VERSION="${PROJECT_VERSION}" CLCAP_LIBRARY_FOLDER="lib")
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -ffunction-sections
+                    -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+add_link_options(LINKER:--gc-sections)
+include_directories(${PROJECT_SOURCE_DIR})
+include_directories(SYSTEM ${PROJECT_BINARY_DIR}/generated)
+if(CLCAP_WERROR)
+    add_compile_options(-Werror)
+endif()
+if(CLCAP_SANITIZE)
+    add_compile_options(-fsanitize=${CLCAP_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${CLCAP_SANITIZE})
+endif()
+
+include(cmake/dependencies.cmake)
+foreach(folder format base interpose analysis replay viewer cli)
+    add_subdirectory(${folder})
+endforeach()
+if(CLCAP_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

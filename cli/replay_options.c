@@ -1,0 +1,134 @@
+#include "cli/replay_options.h"
+
+#include <ctype.h>
+#include <math.h>
+
+enum {
+    KEY_ULP = KEY_OWN,
+    KEY_ABS,
+    KEY_REL,
+    KEY_JUNIT,
+    KEY_SHARD,
+    KEY_ALL,
+    KEY_OCLGRIND,
+    KEY_BUDGET,
+    KEY_GROUP,
+    KEY_DEBUG
+};
+
+#define SHARED_OPTIONS                                                                                  \
+    {"timeout",                                                                                         \
+     't',                                                                                               \
+     "SECONDS",                                                                                         \
+     0,                                                                                                 \
+     "Give each kernel this long (default: a minute or more, by its recorded time)",                    \
+     0},                                                                                                \
+        {NULL, 0, NULL, 0, "Comparing (exact, unless a float is within one of these):", 2},             \
+        {"ulp", KEY_ULP, "N", 0, "Floats may be N representable values apart", 0},                      \
+        {"abs", KEY_ABS, "X", 0, "Floats may differ by X", 0},                                          \
+        {"rel", KEY_REL, "X", 0, "Floats may differ by X times the expected value (1e-5, or 0.1%)", 0}, \
+        OPTION_TYPE, {NULL, 0, NULL, 0, "Reporting:", 4},                                               \
+        {"all", KEY_ALL, NULL, 0, "Show every call and every detail, however many there are", 0},       \
+        OPTION_JSON, {"junit", KEY_JUNIT, "FILE", 0, "Also write the results as JUnit XML", 0},         \
+        {"shard", KEY_SHARD, "I/N", 0, "Take only part I, from 1, of N equal parts of the calls", 0},   \
+    {                                                                                                   \
+        "force", 'f', NULL, 0, "Let an output file replace a capture", 0                                \
+    }
+
+const struct argp_option REPLAY_OPTIONS[] = {
+    {"device", 'd', "SEL", 0, "Replay on this device (default: the recorded one, else the first)", 0},
+    SHARED_OPTIONS,
+    {NULL, 0, NULL, 0, "Checking:", 3},
+    {"oclgrind", KEY_OCLGRIND, NULL, 0,
+     "Check bounds, races, barriers and uninitialised values under Oclgrind", 0},
+    {"budget", KEY_BUDGET, "SECONDS", 0,
+     "Spend at most this on each call (default 60); a larger one is sampled", 0},
+    {"group", KEY_GROUP, "X,Y,Z", 0, "Check only this work-group; may be repeated", 0},
+    {"debug", KEY_DEBUG, NULL, 0, "Open Oclgrind's interactive debugger on the call", 0},
+    {0}};
+
+const struct argp_option DIFF_OPTIONS[] = {
+    {"device", 'd', "SEL", 0, "A device to compare; may be repeated, and 'all' is every one", 0},
+    SHARED_OPTIONS,
+    {0}};
+
+static bool take_error(const char *text, bool relative, double *limit, struct failure *why)
+{
+    char *end = NULL;
+    *limit = parse_real(text, &end);
+    if (relative && *end == '%')
+        *limit /= 100;
+    bool plain = !*end || (!end[1] && strchr(relative ? "fF%" : "fF", *end));
+    return (end != text && plain && isfinite(*limit) && *limit >= 0) ||
+           FAIL(why, "'%s' is not a number of 0 or more, such as 1e-5 or 0.001%s", text,
+                relative ? " or 0.1%" : "");
+}
+
+static bool take_shard(struct replay_wishes *wishes, const char *text, struct failure *why)
+{
+    char *copy = COPY(text), *slash = strchr(copy, '/');
+    if (slash)
+        *slash = '\0';
+    bool valid = slash && parse_count(copy, &wishes->shard, why) &&
+                 parse_count(slash + 1, &wishes->shards, why) && wishes->shard-- <= wishes->shards &&
+                 wishes->shards <= UINT32_MAX;
+    free(copy);
+    return valid || FAIL(why, "'%s' is not a part such as 2/8; parts are numbered from 1", text);
+}
+
+static bool take_group(struct replay_wishes *wishes, const char *text, struct failure *why)
+{
+    struct group group = {{0}};
+    char *at = (char *)text;
+    for (size_t i = 0; i < COUNT(group.at) && isdigit((unsigned char)*(at += strspn(at, " "))); i++) {
+        group.at[i] = strtoull(at, &at, 10);
+        if (!*at) {
+            APPEND(wishes->groups, wishes->group_count, group);
+            return true;
+        }
+        at += *at == ',';
+    }
+    return FAIL(why, "'%s' is not a work-group such as 12 or 3,0,1", text);
+}
+
+bool replay_take_option(void *context, int key, char *value, struct failure *why)
+{
+    struct replay_wishes *wishes = context;
+    struct tolerance *tolerance = &wishes->tolerance;
+    tolerance->given |= key == KEY_ULP || key == KEY_ABS || key == KEY_REL;
+    wishes->oclgrind |= key == KEY_OCLGRIND || key == KEY_GROUP || key == KEY_DEBUG;
+    wishes->debug |= key == KEY_DEBUG;
+    wishes->all |= key == KEY_ALL;
+    wishes->force |= key == 'f';
+    switch (key) {
+    case 'd':
+        APPEND(wishes->devices, wishes->device_count, value);
+        return true;
+    case 't':
+        return parse_duration(value, &wishes->timeout, why);
+    case KEY_BUDGET:
+        return parse_duration(value, &wishes->budget, why);
+    case KEY_ULP:
+        return !strcmp(value, "0") || parse_count(value, &tolerance->ulp, why) ||
+               FAIL(why, "'%s' is not a whole number of 0 or more, such as 4", value);
+    case KEY_ABS:
+        return take_error(value, false, &tolerance->absolute, why);
+    case KEY_REL:
+        return take_error(value, true, &tolerance->relative, why);
+    case KEY_JUNIT:
+        wishes->junit = value;
+        return true;
+    case KEY_SHARD:
+        return take_shard(wishes, value, why);
+    case KEY_GROUP:
+        return take_group(wishes, value, why);
+    default:
+        return true;
+    }
+}
+
+void replay_wishes_free(struct replay_wishes *wishes)
+{
+    free(wishes->devices);
+    free(wishes->groups);
+}

@@ -1,0 +1,1 @@
+add_folder_library(viewer analysis PkgConfig::JSON_C PkgConfig::PNG)

@@ -1,0 +1,31 @@
+/* `clcap show`: one call, or one build, in full. Each returns false if part of it could not be read. */
+#ifndef VIEWER_SHOW_H
+#define VIEWER_SHOW_H
+
+#include "analysis/typing.h"
+
+bool show_call(struct reader *reader, const struct call *call, const struct typed_call *typed,
+               struct failure *why);
+bool show_call_as_json(struct reader *reader, const struct call *call, const struct typed_call *typed,
+                       struct failure *why);
+
+bool show_build(struct reader *reader, uint64_t number, struct failure *why);
+
+/* The source behind a build; with `headers`, each of those too. Exact if standard output is no terminal. */
+bool show_source(struct reader *reader, uint64_t number, bool headers, struct failure *why);
+
+/* One line of `show`: a title and its text. */
+void show_fact(const char *title, const char *format, ...) __attribute__((format(printf, 2, 3)));
+bool show_device(struct reader *reader, uint64_t number, struct failure *why);
+
+/* What an argument is, without its contents: "buffer of 256 int (1.02 kB)", "3", "NULL". Transient. */
+const char *argument_summary(const struct call *call, const struct typed_call *typed, size_t index);
+
+/* "kernel void add(global const int *a, int k)". Transient. */
+const char *signature_text(const struct call *call, const struct typed_call *typed);
+
+/* The host's call stack, innermost first, each frame as "symbol in module+0x1234". The
+ * caller frees each and the list. */
+char **site_frames(struct reader *reader, uint64_t site, size_t *count);
+
+#endif
