@@ -9,15 +9,18 @@
 
 #include <argp.h>
 
-/* Each takes the words from the command's name on, and returns the exit status. */
-int command_record(int count, char **words);
-int command_list(int count, char **words);
-int command_show(int count, char **words);
-int command_dump(int count, char **words);
-int command_devices(int count, char **words);
-int command_replay(int count, char **words);
-int command_diff(int count, char **words);
-int command_verify(int count, char **words);
+struct command {
+    const char *name;
+    int (*run)(int count, char **words); /* takes the words from its name on, and returns the exit status */
+    int place;                           /* in the help */
+    const char *summary;
+};
+
+/* Adds command_NAME to the table of commands, which the linker gathers. */
+#define COMMAND(name, place, summary)                                                                     \
+    __attribute__((used, section("clcap_commands"),                                                       \
+                   aligned(sizeof(void *)))) static struct command entry_##name = {#name, command_##name, \
+                                                                                   place, summary}
 
 #define HELP_CALLS                                                                                           \
     "CALLS is a number (7), a range (3-9 or 12-), a kernel name or glob, 'last' or a build (build:2), or a " \

@@ -63,7 +63,7 @@ static void print_device(struct fleet *fleet, const struct target *target, bool 
     json_print(row);
 }
 
-int command_devices(int count, char **words)
+static int command_devices(int count, char **words)
 {
     static const struct argp_option options[] = {OPTION_JSON, {0}};
     static const struct syntax syntax = {
@@ -88,3 +88,5 @@ int command_devices(int count, char **words)
     request_free(&request);
     return listed ? EXIT_WELL : EXIT_TROUBLE;
 }
+
+COMMAND(devices, 60, "List the devices, with the selectors that pick them");

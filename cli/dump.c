@@ -255,7 +255,7 @@ static bool dump_argument(struct opened *capture, const struct wishes *wishes, c
     return done;
 }
 
-int command_dump(int count, char **words)
+static int command_dump(int count, char **words)
 {
     static const struct argp_option options[] = {
         {"before", KEY_BEFORE, NULL, 0, "The contents that the kernel was given", 0},
@@ -299,3 +299,5 @@ int command_dump(int count, char **words)
     request_free(&request);
     return status;
 }
+
+COMMAND(dump, 40, "Write out one argument as text, CSV, .npy, raw bytes or PNG");

@@ -35,7 +35,7 @@ static int list(struct opened *capture, int table, const struct request *request
                : status;
 }
 
-int command_list(int count, char **words)
+static int command_list(int count, char **words)
 {
     static const struct argp_option options[] = {
         {"nan", KEY_NAN, NULL, 0,
@@ -56,3 +56,5 @@ int command_list(int count, char **words)
     request_free(&request);
     return status;
 }
+
+COMMAND(list, 20, "List a capture's calls");

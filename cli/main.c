@@ -3,28 +3,21 @@
 
 #include <errno.h>
 
-static const struct {
-    const char *name;
-    int (*run)(int count, char **words);
-    const char *summary;
-} COMMANDS[] = {
-    {"record", command_record, "Run a program and record its kernel calls"},
-    {"list", command_list, "List a capture's calls"},
-    {"show", command_show, "Show one call: its signature, arguments and what it changed"},
-    {"dump", command_dump, "Write out one argument as text, CSV, .npy, raw bytes or PNG"},
-    {"devices", command_devices, "List the devices, with the selectors that pick them"},
-    {"replay", command_replay, "Rerun calls from their inputs and compare with the recording"},
-    {"diff", command_diff, "Compare devices, or two captures"},
-    {"verify", command_verify, "Check every byte of a capture"},
-};
+extern struct command first_command[] __asm__("__start_clcap_commands"), commands_end[] __asm__(
+                                                                             "__stop_clcap_commands");
+
+static int by_place(const void *left, const void *right)
+{
+    return ((const struct command *)left)->place - ((const struct command *)right)->place;
+}
 
 static void print_help(FILE *out)
 {
     fputs("Usage: clcap COMMAND [OPTION...] [WORD...]\nRecords the kernel calls of an OpenCL program, and "
           "replays them alone on any device.\n\n",
           out);
-    for (size_t i = 0; i < COUNT(COMMANDS); i++)
-        fprintf(out, "  %-9s%s\n", COMMANDS[i].name, COMMANDS[i].summary);
+    for (const struct command *command = first_command; command < commands_end; command++)
+        fprintf(out, "  %-9s%s\n", command->name, command->summary);
     fputs("\nStart with 'clcap record -- PROGRAM'. 'clcap COMMAND --help' gives a command's options.\n", out);
 }
 
@@ -42,11 +35,11 @@ static int run(int count, char **words)
         return EXIT_WELL;
     }
     char *names = NULL;
-    for (size_t i = 0; i < COUNT(COMMANDS); i++)
-        if (!strcmp(name, COMMANDS[i].name))
-            return COMMANDS[i].run(count, words);
-    for (size_t i = 0; i < COUNT(COMMANDS); i++)
-        text_append(&names, ", ", "%s", COMMANDS[i].name);
+    for (const struct command *command = first_command; command < commands_end; command++)
+        if (!strcmp(name, command->name))
+            return command->run(count, words);
+    for (const struct command *command = first_command; command < commands_end; command++)
+        text_append(&names, ", ", "%s", command->name);
     complain("'%s' is no command; there are: %s", name, names);
     free(names);
     return EXIT_TROUBLE;
@@ -54,6 +47,7 @@ static int run(int count, char **words)
 
 int main(int count, char **words)
 {
+    qsort(first_command, commands_end - first_command, sizeof *first_command, by_place);
     if (count < 2) {
         print_help(stderr);
         return EXIT_TROUBLE;

@@ -205,7 +205,7 @@ static int record(struct recording *recording, const struct settings *settings)
     return end_as(recording->status);
 }
 
-int command_record(int count, char **words)
+static int command_record(int count, char **words)
 {
     struct argp_option options[SETTING_COUNT + 1] = {0};
     for (size_t i = 0; i < SETTING_COUNT; i++)
@@ -239,3 +239,5 @@ int command_record(int count, char **words)
     request_free(&request);
     return status;
 }
+
+COMMAND(record, 10, "Run a program and record its kernel calls");

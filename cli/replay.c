@@ -117,6 +117,7 @@ static int run_on_devices(struct job *job, bool name_devices)
                               .tolerance = wishes->tolerance,
                               .shard = wishes->shard,
                               .shards = wishes->shards,
+                              .guard = wishes->guard,
                               .announce = announce};
     session.check = (struct check_plan){.budget = wishes->budget    ? wishes->budget
                                                   : wishes->timeout ? wishes->timeout
@@ -203,7 +204,7 @@ static const char *find_conflict(const struct job *job)
     return NULL;
 }
 
-int command_replay(int count, char **words)
+static int command_replay(int count, char **words)
 {
     static const struct syntax syntax = {
         REPLAY_OPTIONS,
@@ -225,7 +226,7 @@ int command_replay(int count, char **words)
     return finish(&job, conflict ? EXIT_TROUBLE : run_on_devices(&job, false));
 }
 
-int command_diff(int count, char **words)
+static int command_diff(int count, char **words)
 {
     static const struct syntax syntax = {
         DIFF_OPTIONS,
@@ -255,3 +256,7 @@ int command_diff(int count, char **words)
                         : choose(&job) ? run_on_devices(&job, true)
                                        : EXIT_TROUBLE);
 }
+
+COMMAND(replay, 70, "Rerun calls from their inputs and compare with the recording");
+
+COMMAND(diff, 80, "Compare devices, or two captures");

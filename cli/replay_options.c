@@ -13,7 +13,8 @@ enum {
     KEY_OCLGRIND,
     KEY_BUDGET,
     KEY_GROUP,
-    KEY_DEBUG
+    KEY_DEBUG,
+    KEY_GUARD
 };
 
 #define SHARED_OPTIONS                                                                                  \
@@ -39,6 +40,8 @@ const struct argp_option REPLAY_OPTIONS[] = {
     {"device", 'd', "SEL", 0, "Replay on this device (default: the recorded one, else the first)", 0},
     SHARED_OPTIONS,
     {NULL, 0, NULL, 0, "Checking:", 3},
+    {"guard", KEY_GUARD, NULL, 0, "Catch writes out of bounds with guard bands, at full speed on any device",
+     0},
     {"oclgrind", KEY_OCLGRIND, NULL, 0,
      "Check bounds, races, barriers and uninitialised values under Oclgrind", 0},
     {"budget", KEY_BUDGET, "SECONDS", 0,
@@ -98,6 +101,7 @@ bool replay_take_option(void *context, int key, char *value, struct failure *why
     tolerance->given |= key == KEY_ULP || key == KEY_ABS || key == KEY_REL;
     wishes->oclgrind |= key == KEY_OCLGRIND || key == KEY_GROUP || key == KEY_DEBUG;
     wishes->debug |= key == KEY_DEBUG;
+    wishes->guard |= key == KEY_GUARD;
     wishes->all |= key == KEY_ALL;
     wishes->force |= key == 'f';
     switch (key) {

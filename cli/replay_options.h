@@ -13,7 +13,7 @@ struct replay_wishes {
     struct tolerance tolerance;
     uint64_t shard, shards; /* the first from 0 */
     const char *junit;
-    bool all, force, oclgrind, debug;
+    bool all, force, oclgrind, debug, guard;
     struct group *groups;
     size_t group_count;
 };

@@ -45,7 +45,7 @@ static bool show(struct opened *capture, const struct wishes *wishes, const stru
     return shown;
 }
 
-int command_show(int count, char **words)
+static int command_show(int count, char **words)
 {
     static const struct argp_option options[] = {
         {"source", KEY_SOURCE, NULL, 0, "Print the program's source instead", 0},
@@ -76,3 +76,5 @@ int command_show(int count, char **words)
     request_free(&request);
     return status;
 }
+
+COMMAND(show, 30, "Show one call: its signature, arguments and what it changed");

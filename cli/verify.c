@@ -46,7 +46,7 @@ static int verify(const struct opened *capture)
     return EXIT_WELL;
 }
 
-int command_verify(int count, char **words)
+static int command_verify(int count, char **words)
 {
     static const struct syntax syntax = {
         NULL,
@@ -67,3 +67,5 @@ int command_verify(int count, char **words)
     request_free(&request);
     return status;
 }
+
+COMMAND(verify, 120, "Check every byte of a capture");

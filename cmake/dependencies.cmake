@@ -35,11 +35,17 @@ function(target_protocol target name)
     target_sources(${target} PRIVATE ${stem}.pb-c.c)
 endfunction()
 
+# Every folder's library but the preloaded one's.
+add_library(tools INTERFACE)
+
 # A static library of all the C files in the current folder.
 function(add_folder_library target)
     file(GLOB sources CONFIGURE_DEPENDS *.c)
     add_library(${target} STATIC ${sources})
     target_link_libraries(${target} PUBLIC ${ARGN})
+    if(NOT target STREQUAL interpose)
+        target_link_libraries(tools INTERFACE ${target})
+    endif()
 endfunction()
 
 # An executable that only clcap starts, of all the C files in a subfolder.

@@ -22,6 +22,8 @@ struct memory {
     cl_context context;
     char *address; /* of SVM, USM or the program's own host memory; else NULL */
     atomic_size_t pins;
+    const char *_Atomic native_address; /* these two are of route_native.c */
+    _Atomic uint64_t located_on;
     atomic_bool exposed;       /* its bytes may change with no OpenCL call */
     _Atomic uint64_t freed_at; /* the sequence number of the command that frees it, or 0 */
     struct memory_use {        /* under the lock of races.c */

@@ -1,5 +1,9 @@
 /* On a CPU device a native kernel is a host function that runs in queue order and sees buffers where they
- * are. So a launch becomes a chain of three commands, with no copy, no gate and no thread of ours. */
+ * are. So a launch becomes a chain of three commands, with no copy, no gate and no thread of ours.
+ *
+ * PoCL 3 hands a native kernel its buffers in the wrong order, and a sub-buffer as its parent. So only whole
+ * buffers are passed; each one's address is learnt once, from a native kernel of its own; and the addresses
+ * that a later one gets only confirm, as a set, that nothing has moved. */
 #include "interpose/routes.h"
 
 #include "interpose/events.h"
@@ -8,23 +12,29 @@
 /* The driver copies this, and replaces each handle with the buffer's address. */
 struct stop {
     struct launch *launch;
+    struct memory *only; /* the buffer, if there is just one */
+    size_t count;
     void *buffers[];
 };
 
-static struct launch *see_buffers(const struct stop *stop)
+static void locate(void *context)
+{
+    const struct stop *stop = context;
+    if (stop->only)
+        stop->only->native_address = *stop->buffers;
+}
+
+static struct launch *see_buffers(struct stop *stop)
 {
     struct launch *launch = stop->launch;
-    for (size_t i = 0, seen = 0; i < launch->listed_regions; i++) {
-        struct region *region = &launch->regions[i];
-        if (!region->root->handle)
-            continue;
-        size_t earlier = 0;
-        while (launch->regions[earlier].root != region->root)
-            earlier++;
-        const char *base = earlier < i
-                               ? launch->regions[earlier].bytes - launch->regions[earlier].shape.offset
-                               : stop->buffers[seen++];
-        region->bytes = base + region->shape.offset;
+    locate(stop);
+    for (struct region *region = launch->regions; region < launch->regions + launch->listed_regions;
+         region++) {
+        const char *address = region->root->native_address;
+        region->bytes = NULL;
+        for (size_t i = 0; address && i < stop->count; i++)
+            if (stop->buffers[i] == address)
+                region->bytes = address + region->shape.offset;
     }
     return launch;
 }
@@ -39,66 +49,120 @@ static void after_kernel(void *stop)
     WITH_GUARD(true, snapshot_outputs(see_buffers(stop), NULL));
 }
 
-/* Parents stand for their sub-buffers, whose offsets PoCL would drop. */
-static cl_int enqueue_stop(struct launch *launch, cl_command_queue queue, native_kernel function,
-                           struct waits waits, cl_event *event)
+/* The commands of one launch, each waiting for the last. */
+struct chain {
+    struct launch *launch;
+    cl_command_queue queue;
+    struct waits waits; /* of the first */
+    cl_event last;
+    struct memory **roots; /* the launch's distinct buffers */
+    size_t count;
+    void *room; /* for the parameters of a native kernel with all of them */
+};
+
+static bool chain_start(struct chain *chain, struct launch *launch, const struct launch_request *request)
 {
-    size_t most = launch->listed_regions;
-    struct stop *stop = malloc(sizeof *stop + 3 * most * sizeof(void *));
-    if (!stop)
-        return CL_OUT_OF_HOST_MEMORY;
-    cl_mem *handles = (cl_mem *)(stop->buffers + most);
-    const void **places = (const void **)(handles + most);
-    cl_uint count = 0;
-    stop->launch = launch;
-    pthread_mutex_lock(&launch->lock);
-    for (size_t i = 0; i < most; i++) {
-        cl_mem handle = launch->regions[i].root->handle;
-        cl_uint known = 0;
-        while (known < count && handles[known] != handle)
+    size_t most = launch->region_count;
+    *chain = (struct chain){launch,
+                            request->queue->handle,
+                            request->waits,
+                            NULL,
+                            malloc(sizeof(struct stop) + 4 * most * sizeof(void *)),
+                            0,
+                            NULL};
+    for (size_t i = 0; chain->roots && i < most; i++) {
+        struct memory *root = launch->regions[i].root;
+        size_t known = 0;
+        while (known < chain->count && chain->roots[known] != root)
             known++;
-        if (handle && known == count) {
-            stop->buffers[count] = handles[count] = handle;
-            places[count] = &stop->buffers[count];
-            count++;
-        }
+        if (root->handle && known == chain->count)
+            chain->roots[chain->count++] = root;
     }
-    pthread_mutex_unlock(&launch->lock);
-    cl_int status = next.clEnqueueNativeKernel(queue, function, stop, sizeof *stop + count * sizeof(void *),
-                                               count, count ? handles : NULL, count ? places : NULL,
-                                               waits.count, waits.events, event);
-    free(stop);
-    return status;
+    chain->room = chain->roots ? chain->roots + most : NULL;
+    return chain->roots != NULL;
+}
+
+static void chain_advance(struct chain *chain, cl_event event)
+{
+    event_release(chain->last);
+    chain->last = event;
+    chain->waits = (struct waits){1, &chain->last};
+}
+
+static bool chain_add(struct chain *chain, native_kernel function, struct memory **roots, size_t count)
+{
+    struct stop *stop = chain->room;
+    cl_mem *handles = (cl_mem *)(stop->buffers + count);
+    const void **places = (const void **)(handles + count);
+    *stop = (struct stop){chain->launch, count == 1 ? *roots : NULL, count};
+    for (size_t i = 0; i < count; i++) {
+        stop->buffers[i] = handles[i] = roots[i]->handle;
+        places[i] = &stop->buffers[i];
+    }
+    cl_event event = NULL;
+    if (next.clEnqueueNativeKernel(chain->queue, function, stop, sizeof *stop + count * sizeof(void *),
+                                   (cl_uint)count, count ? handles : NULL, count ? places : NULL,
+                                   chain->waits.count, chain->waits.events, &event))
+        return false;
+    chain_advance(chain, event);
+    return true;
+}
+
+static bool chain_add_inputs(struct chain *chain)
+{
+    for (size_t i = 0; chain->count > 1 && i < chain->count; i++) {
+        struct memory *root = chain->roots[i];
+        /* An earlier launch on the same in-order queue will have found it by then. */
+        uint64_t lane = chain->launch->span.lane.out_of_order ? 0 : chain->launch->span.lane.id;
+        if (!root->native_address && !(lane && atomic_exchange(&root->located_on, lane) == lane) &&
+            !chain_add(chain, locate, &root, 1))
+            return false;
+    }
+    return chain_add(chain, before_kernel, chain->roots, chain->count);
 }
 
 /* If the launch is not over by now, a command of its chain failed. Not every driver says how. */
-static void on_chain_end(cl_event event, cl_int status, void *launch)
+static void on_chain_end(cl_event event, cl_int status, void *context)
 {
     (void)event;
+    struct launch *launch = context;
+    for (size_t i = 0; i < launch->listed_regions; i++)
+        if (!launch->regions[i].root->native_address)
+            launch->regions[i].root->located_on = 0;
     WITH_GUARD(true, (snapshot_give_up(
                           launch, status < 0 ? status : CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, NULL),
                       launch_drop(launch)));
 }
 
+static cl_int chain_add_kernel(struct chain *chain, const struct launch_request *request)
+{
+    cl_event kernel = NULL;
+    cl_int status = launch_submit(request, chain->waits, &kernel);
+    if (status) {
+        snapshot_reject(chain->launch, status, !events_await_the_host() && !next.clFlush(chain->queue));
+        return status;
+    }
+    next.clRetainEvent(kernel);
+    chain_advance(chain, kernel);
+    bool followed = chain_add(chain, after_kernel, chain->roots, chain->count);
+    if (!followed)
+        snapshot_give_up(chain->launch, CL_SUCCESS, "the driver refused the command that reads its outputs");
+    route_hand_over(chain->launch, request, kernel, followed ? chain->last : NULL);
+    event_release(kernel);
+    return status;
+}
+
 cl_int route_native(struct launch *launch, const struct launch_request *request)
 {
-    cl_command_queue queue = request->queue->handle;
-    cl_event before = NULL, kernel = NULL, after = NULL;
-    if (enqueue_stop(launch, queue, before_kernel, request->waits, &before))
-        return route_unobserved(launch, request, "the driver refused the command that reads its inputs");
-    cl_int status = launch_submit(request, (struct waits){1, &before}, &kernel);
-    if (status) {
-        bool inputs_coming = !events_await_the_host();
-        snapshot_reject(launch, status, inputs_coming && !next.clFlush(queue));
-    } else {
-        if (enqueue_stop(launch, queue, after_kernel, (struct waits){1, &kernel}, &after))
-            snapshot_give_up(launch, CL_SUCCESS, "the driver refused the command that reads its outputs");
-        route_hand_over(launch, request, kernel, after);
-    }
+    struct chain chain;
+    cl_int status =
+        chain_start(&chain, launch, request) && chain_add_inputs(&chain)
+            ? chain_add_kernel(&chain, request)
+            : route_unobserved(launch, request, "the driver refused the command that reads its inputs");
     /* If the driver takes no callback, this hold is never dropped: a command may still need the launch. */
-    next.clSetEventCallback(after ? after : before, CL_COMPLETE, on_chain_end, launch_hold(launch));
-    event_release(before);
-    event_release(kernel);
-    event_release(after);
+    if (chain.last)
+        next.clSetEventCallback(chain.last, CL_COMPLETE, on_chain_end, launch_hold(launch));
+    event_release(chain.last);
+    free(chain.roots);
     return status;
 }

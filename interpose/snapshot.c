@@ -118,6 +118,8 @@ static bool read_region(struct pass *pass, const struct region *region)
     cl_int status = CL_SUCCESS;
     if (pass->staging)
         status = staging_read(pass->staging, region, consume, pass);
+    else if (region->root->handle && !region->bytes)
+        status = CL_INVALID_MEM_OBJECT;
     else
         consume(pass, 0, region->root->handle ? region->bytes : region->root->address, region->shape.size);
     if (status)

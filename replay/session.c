@@ -1,5 +1,7 @@
 #include "replay/session.h"
 
+#include "replay/guarding.h"
+
 struct home {
     uint64_t device; /* recorded */
     struct engine *engine;
@@ -178,7 +180,10 @@ static void run_on_seats(struct progress *progress, struct lazy_types *types, co
         struct engine *engine = engine_of(progress, i, call->launch->device);
         if (!engine)
             continue;
-        engine_run(engine, call, NULL, outcome);
+        if (session->guard)
+            guarding_run(engine, types, NULL, outcome, result);
+        else
+            engine_run(engine, call, NULL, outcome);
         take_outcome(result, outcome);
         if (!outcome->outputs)
             continue;
@@ -194,6 +199,9 @@ static void run_on_seats(struct progress *progress, struct lazy_types *types, co
             reference = result->device;
         }
     }
+    for (size_t i = 0; i < session->seat_count; i++)
+        if (progress->results[i].findings.count)
+            progress->results[i].status = EXIT_FOUND;
     if (!all_match && session->seat_count > 1)
         compare_devices(progress, types, recording_counts);
 }

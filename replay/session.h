@@ -21,6 +21,8 @@ struct session {
     uint64_t shard,
         shards; /* the calls are cut into `shards` equal runs; this one takes run `shard`, from 0 */
 
+    bool guard; /* with guard bands */
+
     struct checker *checker; /* if given, it takes the place of the one seat */
     struct check_plan check;
 

@@ -1,0 +1,22 @@
+/* The self-contained HTML page of a capture, with any results of replaying it. */
+#ifndef VIEWER_PAGE_H
+#define VIEWER_PAGE_H
+
+#include "analysis/choice.h"
+#include "analysis/result.h"
+
+struct page;
+
+/* `choice` has the calls whose data matter most. `budget` is in bytes; 0 for the default. */
+struct page *page_open(const char *path, const struct choice *choice, struct typing *typing, uint64_t budget);
+
+/* Takes all the results of one call, and keeps what it needs of them. */
+void page_add_results(struct page *page, const struct result *results, size_t count);
+
+/* Adds the answer of `clcap why` for a call: its cause, and a few lines of plain text. */
+void page_add_explanation(struct page *page, uint64_t call, const char *cause, const char *text);
+
+/* Writes the page and frees it. Errors of `out` are the caller's to find. */
+bool page_finish(struct page *page, FILE *out, struct failure *why);
+
+#endif
