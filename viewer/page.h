@@ -7,6 +7,12 @@
 
 struct page;
 
+enum {
+    PAGE_DEFAULT_BUDGET = 20 * 1000 * 1000,
+    PAGE_LEAST_BUDGET = 500 * 1000,
+    PAGE_MOST_BUDGET = 500 * 1000 * 1000
+};
+
 /* `choice` has the calls whose data matter most. `budget` is in bytes; 0 for the default. */
 struct page *page_open(const char *path, const struct choice *choice, struct typing *typing, uint64_t budget);
 
@@ -16,7 +22,9 @@ void page_add_results(struct page *page, const struct result *results, size_t co
 /* Adds the answer of `clcap why` for a call: its cause, and a few lines of plain text. */
 void page_add_explanation(struct page *page, uint64_t call, const char *cause, const char *text);
 
-/* Writes the page and frees it. Errors of `out` are the caller's to find. */
+/* Writes the page and frees it; the capture is still open. Errors of `out` are the caller's to find. Damage
+ * to the capture is no failure, since the page shows what is sound and marks the rest: `why` then names some
+ * of it, and is otherwise left empty. */
 bool page_finish(struct page *page, FILE *out, struct failure *why);
 
 #endif

@@ -1,0 +1,10 @@
+/* What the page says of a capture as a whole. */
+#ifndef VIEWER_PAGE_SUMMARY_H
+#define VIEWER_PAGE_SUMMARY_H
+
+#include "viewer/page/catalog.h"
+
+/* Adds the recorded process, the devices, the builds and any damage to the page's root object. */
+void summary_add(json_object *root, const char *path, struct catalog *catalog);
+
+#endif
