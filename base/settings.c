@@ -90,13 +90,18 @@ static bool set_signal(struct settings *settings, const char *text, struct failu
 
 static bool set_route(struct settings *settings, const char *text, struct failure *why)
 {
-    static const char *const names[] = {"best", "native", "gated", "blocking"};
-    for (size_t i = 0; i < COUNT(names); i++)
-        if (!strcasecmp(text, names[i])) {
-            settings->route = (enum route)i;
+    static const struct {
+        const char *name;
+        enum route route;
+    } routes[] = {
+        {"best", ROUTE_BEST}, {"eager", ROUTE_GATED}, {"gated", ROUTE_GATED}, {"blocking", ROUTE_BLOCKING}};
+    for (size_t i = 0; i < COUNT(routes); i++)
+        if (!strcasecmp(text, routes[i].name)) {
+            settings->route = routes[i].route;
+            settings->always_gate = !strcasecmp(text, "gated");
             return true;
         }
-    return FAIL(why, "'%s' is none of best, native, gated and blocking", text);
+    return FAIL(why, "'%s' is none of best, eager, gated and blocking", text);
 }
 
 const struct setting SETTINGS[SETTING_COUNT] = {
@@ -119,7 +124,7 @@ const struct setting SETTINGS[SETTING_COUNT] = {
     {"sync", "CLCAP_SYNC", NULL, 0, false, set_sync,
      "Wait for the disk before each kernel, in case the machine locks up"},
     {"route", "CLCAP_ROUTE", "ROUTE", 0, false, set_route,
-     "How to reach memory: best (default), native, gated or blocking"},
+     "How to reach memory: best (default), eager, gated or blocking"},
 };
 
 bool settings_read(struct settings *settings, struct failure *why)

@@ -17,7 +17,7 @@
 #define REPORT_FILE "file "
 
 /* How a launch's memory is reached: see docs/architecture.md. */
-enum route { ROUTE_BEST, ROUTE_NATIVE, ROUTE_GATED, ROUTE_BLOCKING };
+enum route { ROUTE_BEST, ROUTE_GATED, ROUTE_BLOCKING };
 
 struct settings {
     char *output;
@@ -27,6 +27,7 @@ struct settings {
     uint64_t delay; /* nanoseconds */
     int signal;
     enum route route;
+    bool always_gate; /* even a launch that is ready at once, and ends at once */
 };
 
 struct setting {

@@ -10,6 +10,8 @@
 
 enum { CACHE_LINE = 64, BODY_START = sizeof(struct blob_prefix) + sizeof(struct layout) };
 
+#define PLANE_PACKED (UINT32_C(1) << 31)
+
 struct codec {
     /* The input follows room for a prefix, so that a chunk stored as it is needs no second copy. */
     _Alignas(CACHE_LINE) uint8_t raw[CACHE_LINE + CHUNK_SIZE];
@@ -62,33 +64,39 @@ uint8_t *codec_payload(struct codec *codec)
 }
 
 /* Returns 0 unless the result is shorter than the plane. */
-static size_t compress_plane(struct codec *codec, const uint8_t *plane, size_t size, bool text, uint8_t *out)
+static size_t compress_plane(struct codec *codec, const uint8_t *plane, size_t size, int level, uint8_t *out)
 {
-    enum { TEXT_LEVEL = 3, LONGEST_SKIP = 4096 };
-    enum texture texture = text ? TEXTURE_REPETITIVE : survey_texture(plane, size);
-    if (texture == TEXTURE_RANDOM || (!codec->compressor && !(codec->compressor = ZSTD_createCCtx())))
+    if (!codec->compressor && !(codec->compressor = ZSTD_createCCtx()))
         return 0;
-    /* A very negative level all but turns off the search for matches, which leaves Huffman coding. */
-    int level = text ? TEXT_LEVEL : texture == TEXTURE_SKEWED ? -LONGEST_SKIP : 1;
     ZSTD_CCtx_reset(codec->compressor, ZSTD_reset_session_only);
     ZSTD_CCtx_setParameter(codec->compressor, ZSTD_c_compressionLevel, level);
     ZSTD_CCtx_setParameter(codec->compressor, ZSTD_c_literalCompressionMode, 1);
-    ZSTD_CCtx_setParameter(codec->compressor, ZSTD_c_hashLog,
-                           texture == TEXTURE_SKEWED ? ZSTD_HASHLOG_MIN : 0);
+    ZSTD_CCtx_setParameter(codec->compressor, ZSTD_c_hashLog, level < 0 ? ZSTD_HASHLOG_MIN : 0);
     size_t length = ZSTD_compress2(codec->compressor, out, size - 1, plane, size);
     return ZSTD_isError(length) ? 0 : length;
 }
 
-static uint32_t encode_plane(struct codec *codec, const uint8_t *plane, size_t size, bool text, uint8_t *out)
+/* Returns the plane's length word, or 0 if it is best stored as it is. */
+static uint32_t shrink_plane(struct codec *codec, const uint8_t *plane, size_t size, bool text, uint8_t *out)
 {
+    /* A very negative level all but turns off the search for matches, which leaves Huffman coding. */
+    enum { TEXT_LEVEL = 3, MATCHING_LEVEL = 1, HUFFMAN_LEVEL = -4096 };
+    /* In quarter bits. Packing is ten times as fast as Huffman coding, and may cost this much more. A Huffman
+     * table takes microseconds to build, which a small plane repays only if it shrinks by half. */
+    enum { PACKING_ALLOWANCE = 7, SMALL = 4096 };
     if (!memcmp(plane, plane + 1, size - 1)) {
         *out = *plane;
         return 1;
     }
-    size_t length = compress_plane(codec, plane, size, text, out);
-    if (!length)
-        memcpy(out, plane, length = size);
-    return (uint32_t)length;
+    struct texture texture = text ? (struct texture){0, true} : survey_texture(plane, size);
+    if (texture.repetitive)
+        return (uint32_t)compress_plane(codec, plane, size, text ? TEXT_LEVEL : MATCHING_LEVEL, out);
+    if (texture.entropy >= (size < SMALL ? ENTROPY_OF_NOISE / 2 : ENTROPY_OF_NOISE))
+        return 0;
+    size_t room = size * (texture.entropy + PACKING_ALLOWANCE) / ENTROPY_OF_NOISE + PACK_BLOCK;
+    size_t packed = size % PACK_BLOCK ? 0 : vector_best()->pack(plane, size, out, room < size ? room : size);
+    return packed ? (uint32_t)packed | PLANE_PACKED
+                  : (uint32_t)compress_plane(codec, plane, size, HUFFMAN_LEVEL, out);
 }
 
 static size_t encode_planes(struct codec *codec, struct layout layout, size_t size, bool text)
@@ -101,19 +109,22 @@ static size_t encode_planes(struct codec *codec, struct layout layout, size_t si
     }
     for (size_t i = 0; i < layout.width; i++) {
         uint8_t *out = codec->payload + length;
-        uint32_t stored = encode_plane(codec, planes + i * plane_size, plane_size, text, out + sizeof stored);
+        uint32_t stored = shrink_plane(codec, planes + i * plane_size, plane_size, text, out + sizeof stored);
+        if (!stored)
+            memcpy(out + sizeof stored, planes + i * plane_size, stored = (uint32_t)plane_size);
         memcpy(out, &stored, sizeof stored);
-        length += sizeof stored + stored;
+        length += sizeof stored + (stored & ~PLANE_PACKED);
     }
     return length;
 }
 
-const uint8_t *codec_encode(struct codec *codec, struct blob_prefix chunk, enum effort effort, size_t *length)
+const uint8_t *codec_encode(struct codec *codec, struct blob_prefix chunk, enum effort effort,
+                            const struct layout *hint, size_t *length)
 {
     bool text = effort == EFFORT_TEXT;
     struct layout layout = {text, 0};
     if (effort == EFFORT_DATA)
-        layout = survey_layout(codec_input(codec), chunk.size);
+        layout = survey_layout(codec_input(codec), chunk.size, hint);
     uint8_t *payload = codec->payload;
     if (!layout.width ||
         (*length = encode_planes(codec, layout, chunk.size, text)) >= BODY_START + chunk.size) {
@@ -129,6 +140,8 @@ const uint8_t *codec_encode(struct codec *codec, struct blob_prefix chunk, enum 
 static bool decode_plane(struct codec *codec, const uint8_t *stored, size_t length, uint8_t *plane,
                          size_t size)
 {
+    if (length & PLANE_PACKED)
+        return size % PACK_BLOCK == 0 && vector_best()->unpack(stored, length & ~PLANE_PACKED, plane, size);
     if (length == size)
         memcpy(plane, stored, size);
     else if (length == 1)
@@ -152,10 +165,10 @@ static bool decode_planes(struct codec *codec, struct layout layout, const uint8
             return false;
         memcpy(&stored, body, sizeof stored);
         body += sizeof stored;
-        if (stored > (size_t)(end - body) ||
+        if ((stored & ~PLANE_PACKED) > (size_t)(end - body) ||
             !decode_plane(codec, body, stored, planes + i * plane_size, plane_size))
             return false;
-        body += stored;
+        body += stored & ~PLANE_PACKED;
     }
     if (planes != out)
         vector_best()->join(layout, planes, plane_size, out);

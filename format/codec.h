@@ -23,9 +23,10 @@ uint8_t *codec_payload(struct codec *codec);
 
 enum effort { EFFORT_NONE, EFFORT_DATA, EFFORT_TEXT };
 
-/* The payload, valid until the codec's next use. */
+/* The payload, valid until the codec's next use. Its layout, which follows its prefix, is a `hint` for
+ * similar data; that may be NULL. */
 const uint8_t *codec_encode(struct codec *codec, struct blob_prefix chunk, enum effort effort,
-                            size_t *length);
+                            const struct layout *hint, size_t *length);
 
 /* Writes exactly expected.size bytes to `out`, and checks them against expected.hash. */
 bool codec_decode(struct codec *codec, const uint8_t *payload, size_t length, struct blob_prefix expected,

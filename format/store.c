@@ -22,22 +22,17 @@ struct stored_blob {
  * entries, whose bytes are stored again if they come back. */
 enum { TABLE_ALLOWANCE = 32 << 20, TABLE_SHARE = 200, ENTRY_COST = sizeof(struct stored_blob) + 24 };
 
-static uint64_t find_locked(struct output *output, struct blob_prefix key)
-{
-    struct stored_blob *found = NULL;
-    HASH_FIND(hh, output->blobs, &key, sizeof key, found);
-    return found ? found->offset : 0;
-}
-
 static uint64_t find(struct writer *writer, struct blob_prefix key)
 {
-    pthread_mutex_lock(&writer->lock);
-    uint64_t offset = find_locked(writer->output, key);
-    pthread_mutex_unlock(&writer->lock);
+    struct stored_blob *found = NULL;
+    pthread_mutex_lock(&writer->blobs_lock);
+    HASH_FIND(hh, writer->output->blobs, &key, sizeof key, found);
+    uint64_t offset = found ? found->offset : 0;
+    pthread_mutex_unlock(&writer->blobs_lock);
     return offset;
 }
 
-static void remember(struct output *output, struct blob_prefix key, uint64_t offset)
+static void remember_locked(struct output *output, struct blob_prefix key, uint64_t offset)
 {
     struct stored_blob *entry = output->blobs;
     if (entry && HASH_COUNT(entry) > (TABLE_ALLOWANCE + offset / TABLE_SHARE) / ENTRY_COST)
@@ -56,18 +51,46 @@ void store_forget_all(struct output *output)
     TABLE_FREE(output->blobs);
 }
 
-/* Another thread may have stored the same bytes since the caller looked. */
-static uint64_t append_once(struct writer *writer, enum block_kind kind, const void *payload, size_t length)
+static struct blob_prefix key_of(const struct outgoing *block)
 {
     struct blob_prefix key;
-    memcpy(&key, payload, sizeof key);
-    struct block_header header = block_header_for(kind, 0, payload, length);
+    memcpy(&key, block->payload, sizeof key);
+    return key;
+}
+
+static struct outgoing outgoing(enum block_kind kind, const void *payload, size_t length)
+{
+    return (struct outgoing){block_header_for(kind, 0, payload, length), payload, 0};
+}
+
+/* Appends the blobs that the file does not hold by now, and sets each one's offset. With `anyway`, all. */
+static void append_new(struct writer *writer, struct outgoing *blocks, size_t count, bool anyway)
+{
+    struct outgoing *fresh[MOST_AT_ONCE];
+    size_t twins[MOST_AT_ONCE], fresh_count = 0;
     pthread_mutex_lock(&writer->lock);
-    uint64_t offset = find_locked(writer->output, key);
-    if (!offset && (offset = writer_append(writer, header, payload)))
-        remember(writer->output, key, offset);
+    for (size_t i = 0; i < count; i++) {
+        for (twins[i] = 0;
+             memcmp(blocks[twins[i]].payload, blocks[i].payload, sizeof(struct blob_prefix)) != 0;)
+            twins[i]++;
+        if (twins[i] == i && (anyway || !(blocks[i].offset = find(writer, key_of(&blocks[i])))))
+            fresh[fresh_count++] = &blocks[i];
+    }
+    bool written = writer_append_all(writer, fresh, fresh_count);
+    pthread_mutex_lock(&writer->blobs_lock);
+    for (size_t i = 0; written && i < fresh_count; i++)
+        remember_locked(writer->output, key_of(fresh[i]), fresh[i]->offset);
+    pthread_mutex_unlock(&writer->blobs_lock);
     pthread_mutex_unlock(&writer->lock);
-    return offset;
+    for (size_t i = 0; i < count; i++)
+        blocks[i].offset = written ? blocks[twins[i]].offset : 0;
+}
+
+static uint64_t append_one(struct writer *writer, enum block_kind kind, const void *payload, size_t length)
+{
+    struct outgoing block = outgoing(kind, payload, length);
+    append_new(writer, &block, 1, kind == BLOCK_LIST);
+    return block.offset;
 }
 
 static bool out_of_memory(struct writer *writer)
@@ -85,6 +108,7 @@ void track_free(struct track *track)
 {
     free(track->hashes);
     free(track->chunks);
+    free(track->notes);
     *track = (struct track){0};
 }
 
@@ -119,12 +143,81 @@ static bool reuse(struct writer *writer, struct track *track, size_t index, stru
     return chunk->offset != 0;
 }
 
+/* A file takes one write at a time, and large ones best. So encoded chunks wait in a batch, and whichever
+ * thread finds the file free writes them all while the others go on encoding. */
+struct batch {
+    size_t count;
+    struct outgoing blocks[MOST_AT_ONCE];
+    struct codec *codecs[MOST_AT_ONCE];
+    size_t indexes[MOST_AT_ONCE];
+};
+
 struct feed {
     struct writer *writer;
     struct track *track;
-    size_t first;
-    const uint8_t *data;
+    struct pieces pieces;
+    pthread_mutex_t gathering, writing;
+    struct batch batch;
 };
+
+/* With `writing` held. */
+static void write_batch(struct feed *feed)
+{
+    struct batch batch;
+    pthread_mutex_lock(&feed->gathering);
+    batch.count = feed->batch.count;
+    for (size_t i = 0; i < batch.count; i++) {
+        batch.blocks[i] = feed->batch.blocks[i];
+        batch.codecs[i] = feed->batch.codecs[i];
+        batch.indexes[i] = feed->batch.indexes[i];
+    }
+    feed->batch.count = 0;
+    pthread_mutex_unlock(&feed->gathering);
+    if (batch.count)
+        append_new(feed->writer, batch.blocks, batch.count, false);
+    for (size_t i = 0; i < batch.count; i++) {
+        feed->track->chunks[batch.indexes[i]].offset = batch.blocks[i].offset;
+        codec_give_back(batch.codecs[i]);
+    }
+}
+
+static void add_to_batch(struct feed *feed, size_t index, struct codec *codec, struct outgoing block)
+{
+    enum { WORTH_A_WRITE = 4 };
+    struct batch *batch = &feed->batch;
+    for (bool added = false; !added;) {
+        pthread_mutex_lock(&feed->gathering);
+        if ((added = batch->count < MOST_AT_ONCE)) {
+            batch->blocks[batch->count] = block;
+            batch->codecs[batch->count] = codec;
+            batch->indexes[batch->count++] = index;
+        }
+        bool due = batch->count >= WORTH_A_WRITE;
+        pthread_mutex_unlock(&feed->gathering);
+        if (due && !(added ? pthread_mutex_trylock : pthread_mutex_lock)(&feed->writing)) {
+            write_batch(feed);
+            pthread_mutex_unlock(&feed->writing);
+        }
+    }
+}
+
+/* Most chunks take the layout that suited the last one; every so often one is surveyed afresh. */
+static struct outgoing encode(struct feed *feed, struct codec *codec, struct blob_prefix key)
+{
+    enum { SURVEY_EVERY = 16 };
+    struct track *track = feed->track;
+    enum effort effort = feed->writer->options.uncompressed ? EFFORT_NONE
+                         : track->text                      ? EFFORT_TEXT
+                                                            : EFFORT_DATA;
+    struct layout hint = track->layout;
+    bool afresh = track->encoded++ % SURVEY_EVERY == 0 || !track->has_layout;
+    size_t length = 0;
+    const uint8_t *payload = codec_encode(codec, key, effort, afresh ? NULL : &hint, &length);
+    memcpy(&hint, payload + sizeof key, sizeof hint);
+    track->layout = hint;
+    track->has_layout = true;
+    return outgoing(BLOCK_CHUNK, payload, length);
+}
 
 /* What is stored is hashed from a private copy, in case the memory changes under us. A chunk that is
  * likely to be unchanged is hashed where it is first, which saves the copy. */
@@ -133,8 +226,8 @@ static void feed_chunk(void *context, size_t place)
     struct feed *feed = context;
     struct writer *writer = feed->writer;
     struct track *track = feed->track;
-    size_t index = feed->first + place;
-    const uint8_t *data = feed->data + place * CHUNK_SIZE;
+    size_t index = feed->pieces.indexes ? feed->pieces.indexes[place] : feed->pieces.first + place;
+    const uint8_t *data = (const uint8_t *)feed->pieces.data + place * CHUNK_SIZE;
     struct blob_prefix key = {.size = chunk_length(track->size, index)};
     if (writer->stopped)
         return;
@@ -149,21 +242,22 @@ static void feed_chunk(void *context, size_t place)
         return;
     }
     key.hash = hash_bytes(memcpy(codec_input(codec), data, key.size), key.size);
-    if (!reuse(writer, track, index, key)) {
-        size_t length = 0;
-        enum effort effort = writer->options.uncompressed ? EFFORT_NONE
-                             : track->text                ? EFFORT_TEXT
-                                                          : EFFORT_DATA;
-        const uint8_t *payload = codec_encode(codec, key, effort, &length);
-        track->chunks[index].offset = append_once(writer, BLOCK_CHUNK, payload, length);
-    }
-    codec_give_back(codec);
+    if (reuse(writer, track, index, key))
+        codec_give_back(codec);
+    else
+        add_to_batch(feed, index, codec, encode(feed, codec, key));
 }
 
-bool store_feed(struct writer *writer, struct track *track, uint64_t offset, const void *data, size_t length)
+bool store_feed(struct writer *writer, struct track *track, struct pieces pieces)
 {
-    struct feed feed = {writer, track, offset / CHUNK_SIZE, data};
-    pool_run(chunk_count(length), feed_chunk, &feed);
+    struct feed feed;
+    feed.writer = writer;
+    feed.track = track;
+    feed.pieces = pieces;
+    feed.gathering = feed.writing = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+    feed.batch.count = 0;
+    pool_run(pieces.count, feed_chunk, &feed);
+    write_batch(&feed);
     return !writer->stopped;
 }
 
@@ -189,11 +283,7 @@ static bool append_list(struct writer *writer, struct track *track)
             *end++ = track->chunks[i].offset;
         }
     size_t length = sizeof *list + (end - words) * sizeof *words;
-    struct block_header header = block_header_for(BLOCK_LIST, 0, list, length);
-    pthread_mutex_lock(&writer->lock);
-    if ((track->blob = writer_append(writer, header, list)) && !find_locked(writer->output, list->blob))
-        remember(writer->output, list->blob, track->blob);
-    pthread_mutex_unlock(&writer->lock);
+    track->blob = append_one(writer, BLOCK_LIST, list, length);
     free(list);
     if (full) {
         track->base = track->blob;
@@ -220,7 +310,9 @@ bool store_bytes(struct writer *writer, const void *data, size_t size, bool text
     struct track track = {0};
     bool stored = !size || store_begin(writer, &track, size);
     track.text = text;
-    stored = stored && (!size || (store_feed(writer, &track, 0, data, size) && store_end(writer, &track)));
+    stored =
+        stored && (!size || (store_feed(writer, &track, (struct pieces){data, chunk_count(size), 0, NULL}) &&
+                             store_end(writer, &track)));
     *blob = track.blob;
     track_free(&track);
     return stored;
@@ -237,7 +329,7 @@ static bool copy_chunks(struct writer *writer, struct contents *contents, struct
         size_t length = 0;
         if (!reuse(writer, track, i, contents_chunk_key(contents, i)) &&
             (intact = contents_read_payload(contents, i, codec_payload(codec), &length, why)))
-            track->chunks[i].offset = append_once(writer, BLOCK_CHUNK, codec_payload(codec), length);
+            track->chunks[i].offset = append_one(writer, BLOCK_CHUNK, codec_payload(codec), length);
     }
     codec_give_back(codec);
     return intact;

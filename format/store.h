@@ -5,6 +5,8 @@
 
 #include "format/writer.h"
 
+#include <stdatomic.h>
+
 /* What is remembered of one piece of memory between snapshots, so that the next costs what changed.
  * Starts zeroed. One thread uses it at a time. */
 struct track {
@@ -15,15 +17,27 @@ struct track {
     struct hash *hashes;
     struct tracked_chunk *chunks;
     uint64_t base, spent_on_changes;
+    void *notes; /* the owner's, from malloc; freed with the track */
     bool text;
+    _Atomic struct layout layout; /* of the chunk that was encoded last */
+    atomic_bool has_layout;
+    atomic_uint encoded;
 };
 
 /* A snapshot is store_begin, store_feed for all of its bytes, and store_end. `size` is above 0. */
 bool store_begin(struct writer *writer, struct track *track, uint64_t size);
 
-/* `offset` is a multiple of CHUNK_SIZE, and so is `length` but at the end. The bytes may change meanwhile:
- * what is stored then is some mixture of old and new, with the right hash. */
-bool store_feed(struct writer *writer, struct track *track, uint64_t offset, const void *data, size_t length);
+/* Whole chunks of a snapshot, one after another in memory. */
+struct pieces {
+    const void *data;
+    size_t count;
+    size_t first;          /* the index of the first, if they follow one another in the snapshot; or else */
+    const size_t *indexes; /* that of each */
+};
+
+/* The bytes may change meanwhile: what is stored then is some mixture of old and new, with the right hash.
+ * If store_holds was true before store_begin, chunks that are not fed stay as in the last snapshot. */
+bool store_feed(struct writer *writer, struct track *track, struct pieces pieces);
 
 bool store_end(struct writer *writer, struct track *track);
 

@@ -2,99 +2,99 @@
 
 #include "format/array.h"
 
-enum { RUNS = 4, RUN_WORDS = 24, SAMPLES = RUNS * RUN_WORDS, WARM_UP = 2, TOO_SMALL = 64 };
+enum { RUNS = 4, LONGEST_RUN = 60, WARM_UP = 2, TOO_SMALL = 64 };
 
-/* Counts the pairs of equal bytes among SAMPLES of them. Random bytes have about SAMPLES^2 / 512. */
-struct tally {
-    uint8_t seen[256];
-    unsigned pairs;
-};
-
-static void tally_add(struct tally *tally, const uint8_t *bytes, size_t count)
+/* The collision entropy of RUNS runs of bytes, `stride` apart: minus the logarithm of the chance that two are
+ * equal. */
+static unsigned entropy(const uint8_t *bytes, size_t run, size_t stride)
 {
-    for (size_t i = 0; i < count; i++)
-        tally->pairs += tally->seen[bytes[i]]++;
+    uint8_t seen[256] = {0};
+    uint64_t pairs = 0, all = RUNS * run * (RUNS * run - 1) / 2;
+    for (size_t i = 0; i < run; i++)
+        for (size_t r = 0; r < RUNS; r++)
+            pairs += seen[bytes[r * stride + i]]++;
+    /* Noise has one equal pair in 256, give or take. */
+    if (pairs <= all / (run == LONGEST_RUN ? 180 : 128))
+        return ENTROPY_OF_NOISE;
+    uint64_t ratio = 16 * all / pairs;
+    return 63 - (unsigned)__builtin_clzll(ratio * ratio * ratio * ratio) - 16;
 }
 
-enum { ALL_PAIRS = SAMPLES * (SAMPLES - 1) / 2, RANDOM_PAIRS = 2 * ALL_PAIRS / 256, FULL_COST = 8 * 4 };
-
-/* The collision entropy, in quarter bits for each byte. */
-static unsigned tally_cost(const struct tally *tally)
+/* For each 8 bytes. */
+static unsigned layout_entropy(struct layout layout, const uint8_t *data, size_t size, size_t run)
 {
-    if (tally->pairs <= RANDOM_PAIRS)
-        return FULL_COST;
-    uint64_t ratio = 16U * ALL_PAIRS / tally->pairs, fourth_power = ratio * ratio * ratio * ratio;
-    return 63 - (unsigned)__builtin_clzll(fourth_power) - 16;
-}
-
-/* In quarter bits for each 8 bytes. */
-static unsigned layout_cost(struct layout layout, const uint8_t *data, size_t size)
-{
-    enum { WORDS = WARM_UP + RUN_WORDS };
-    uint8_t words[RUNS * WORDS * 8], planes[sizeof words];
-    size_t run_size = (size_t)WORDS * layout.width, gap = (size - run_size) / RUNS / 8 * 8;
-    for (size_t run = 0; run < RUNS; run++)
-        memcpy(words + run * run_size, data + (run * 2 + 1) * (gap / 16) * 8, run_size);
-    vector_best()->split(layout, words, (size_t)RUNS * WORDS, planes);
-    unsigned cost = 0;
-    for (size_t plane = 0; plane < layout.width; plane++) {
-        struct tally tally = {0};
-        for (size_t run = 0; run < RUNS; run++)
-            tally_add(&tally, planes + (plane * RUNS + run) * WORDS + WARM_UP, RUN_WORDS);
-        cost += tally_cost(&tally);
-    }
-    return cost * 8 / layout.width;
+    uint8_t words[RUNS * (WARM_UP + LONGEST_RUN) * 8], planes[sizeof words];
+    size_t count = WARM_UP + run, run_size = count * layout.width,
+           gap = (size - run_size) / (2 * RUNS * 8) * 8;
+    for (size_t r = 0; r < RUNS; r++)
+        memcpy(words + r * run_size, data + (2 * r + 1) * gap, run_size);
+    vector_best()->split(layout, words, RUNS * count, planes);
+    unsigned sum = 0;
+    for (size_t plane = 0; plane < layout.width; plane++)
+        sum += entropy(planes + plane * RUNS * count + WARM_UP, run, count);
+    return sum * 8 / layout.width;
 }
 
 /* Whether some bytes from near the start come again soon, as they do in tiled or padded data. */
 static bool repeats(const uint8_t *data, size_t size)
 {
-    enum { NEEDLE = 24, REACH = 8192 };
+    enum { NEEDLE = 32, REACH = 8192 };
     if (size < TOO_SMALL)
         return false;
     const uint8_t *needle = data + size / 8, *end = data + size - NEEDLE;
     if (end > needle + REACH)
         end = needle + REACH;
-    for (const uint8_t *at = needle + 1; at < end && (at = memchr(at, *needle, end - at)); at++)
-        if (at[NEEDLE - 1] == needle[NEEDLE - 1] && !memcmp(at, needle, NEEDLE))
+    uint64_t start = 0, word = 0;
+    memcpy(&start, needle, sizeof start);
+    /* The first byte finds candidates quickly only where it is rare. */
+    size_t tries = 0;
+    for (const uint8_t *at = needle + 1;
+         at < end && tries++ < REACH / 32 && (at = memchr(at, *needle, end - at)); at++) {
+        memcpy(&word, at, sizeof word);
+        if (word == start && !memcmp(at, needle, NEEDLE))
             return true;
+    }
     return false;
 }
 
-struct layout survey_layout(const uint8_t *data, size_t size)
+struct layout survey_layout(const uint8_t *data, size_t size, const struct layout *hint)
 {
-    /* Cheapest to decode first. Small chunks are many, and do not repay the whole list. */
-    static const struct layout candidates[] = {{1, 0}, {4, 0}, {4, 1}, {4, 2}, {8, 0},
-                                               {8, 1}, {8, 2}, {2, 0}, {2, 1}, {1, 1}};
-    enum { WORTH_A_CHANGE = 6, SAMPLED_SIZE = 512, SMALL = 16384, FEW = 3 };
+    /* The commonest and the cheapest to decode come first, and the others must be clearly better. */
+    static const struct layout all[] = {{4, 0}, {4, 1}, {4, 2}, {8, 0}, {8, 1},
+                                        {8, 2}, {2, 0}, {2, 1}, {1, 1}};
+    enum { SHORT_RUN = 24, WORTH_A_CHANGE = 6, SAMPLED_SIZE = 512 };
     if (size < SAMPLED_SIZE)
         return (struct layout){size >= TOO_SMALL, 0};
+    const struct layout *candidates = !hint ? all : hint->width ? hint : all;
+    size_t run = hint ? SHORT_RUN : LONGEST_RUN;
     struct layout best = {0, 0};
-    unsigned best_cost = 8 * FULL_COST;
-    for (size_t i = 0; i < (size < SMALL ? FEW : COUNT(candidates)); i++) {
-        /* If no byte of a long word is predictable, none of a short word is. */
-        if (size % candidates[i].width || (!best.width && i > 6))
-            continue;
-        unsigned cost = layout_cost(candidates[i], data, size);
-        if (cost + WORTH_A_CHANGE + best_cost / 32 < best_cost) {
+    unsigned lowest = 8 * ENTROPY_OF_NOISE;
+    for (size_t i = 0; i < (hint ? 1 : COUNT(all)); i++) {
+        unsigned own = size % candidates[i].width ? lowest : layout_entropy(candidates[i], data, size, run);
+        if (own + WORTH_A_CHANGE + (best.width ? lowest / 32 : 0) < lowest) {
             best = candidates[i];
-            best_cost = cost;
+            lowest = own;
         }
     }
-    return best.width || !repeats(data, size) ? best : (struct layout){1, 0};
+    if (hint && !best.width != !hint->width)
+        return survey_layout(data, size, NULL);
+    /* Bytes that are all alike in kind, as in text, keep their matches only if they stay in order. */
+    const struct layout plain = {1, 0};
+    unsigned unsplit = hint ? 8 * ENTROPY_OF_NOISE : layout_entropy(plain, data, size, run);
+    if ((unsplit < 8 * ENTROPY_OF_NOISE && unsplit <= lowest + WORTH_A_CHANGE) ||
+        (!best.width && repeats(data, size)))
+        return plain;
+    return best;
 }
 
-enum texture survey_texture(const uint8_t *plane, size_t size)
+struct texture survey_texture(const uint8_t *plane, size_t size)
 {
-    if (size < SAMPLES)
-        return TEXTURE_REPETITIVE;
-    struct tally tally = {0};
-    for (size_t run = 0; run < RUNS; run++)
-        tally_add(&tally, plane + (size - RUN_WORDS) / (RUNS - 1) * run, RUN_WORDS);
+    enum { SHORT_RUN = 24, LARGE = 8192, ABOUT_A_BIT = 3 };
+    size_t run = size < LARGE ? SHORT_RUN : LONGEST_RUN;
+    if (size < RUNS * run)
+        return (struct texture){0, true};
+    struct texture texture = {entropy(plane, run, (size - run) / (RUNS - 1)), false};
     /* Below about a bit for each byte, entropy coding alone cannot follow. */
-    if (tally.pairs > ALL_PAIRS * 6 / 10)
-        return TEXTURE_REPETITIVE;
-    if (repeats(plane, size))
-        return TEXTURE_REPETITIVE;
-    return tally.pairs <= RANDOM_PAIRS ? TEXTURE_RANDOM : TEXTURE_SKEWED;
+    texture.repetitive = texture.entropy < ABOUT_A_BIT || repeats(plane, size);
+    return texture;
 }

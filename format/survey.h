@@ -4,15 +4,18 @@
 
 #include "format/vector.h"
 
-enum texture {
-    TEXTURE_RANDOM,     /* not worth compressing */
-    TEXTURE_SKEWED,     /* some bytes are commoner than others, but runs are short */
-    TEXTURE_REPETITIVE, /* has long matches */
+/* Entropy is in quarters of a bit for each byte. */
+enum { ENTROPY_OF_NOISE = 8 * 4 };
+
+struct texture {
+    unsigned entropy;
+    bool repetitive; /* it has long matches */
 };
 
-/* The layout that should compress best, or width 0 if none would gain anything. */
-struct layout survey_layout(const uint8_t *data, size_t size);
+/* The layout that should compress best, or width 0 if none would gain anything. A `hint`, which may be NULL,
+ * is what suited similar data, and saves trying the others. */
+struct layout survey_layout(const uint8_t *data, size_t size, const struct layout *hint);
 
-enum texture survey_texture(const uint8_t *plane, size_t size);
+struct texture survey_texture(const uint8_t *plane, size_t size);
 
 #endif

@@ -79,4 +79,67 @@ static void join(struct layout layout, const uint8_t *planes, size_t count, uint
     by_width[layout.width](layout.order, planes, count, words);
 }
 
-const struct vector_loops VECTOR_LOOPS = {hash, seeded, split, join};
+typedef uint64_t row __attribute__((vector_size(PACK_ROW)));
+
+/* Swaps bit i of each byte in row j with bit j of the same byte in row i. */
+static inline __attribute__((always_inline)) void transpose(row *rows)
+{
+    static const uint64_t masks[] = {0x5555555555555555, 0x3333333333333333, 0x0f0f0f0f0f0f0f0f};
+#pragma GCC unroll 3
+    for (unsigned stage = 0; stage < 3; stage++)
+#pragma GCC unroll 8
+        for (unsigned i = 0; i < 8; i++) {
+            unsigned step = 1U << stage;
+            if (i & step)
+                continue;
+            row swapped = ((rows[i] >> step) ^ rows[i + step]) & masks[stage];
+            rows[i + step] ^= swapped;
+            rows[i] ^= swapped << step;
+        }
+}
+
+static size_t pack(const uint8_t *plane, size_t size, uint8_t *out, size_t room)
+{
+    size_t length = 0;
+    for (const uint8_t *end = plane + size; plane < end; plane += PACK_BLOCK) {
+        if (length + 1 + PACK_BLOCK > room)
+            return 0;
+        row rows[8], any = {0};
+        for (size_t i = 0; i < 8; i++) {
+            memcpy(&rows[i], plane + i * PACK_ROW, PACK_ROW);
+            any |= rows[i];
+        }
+        uint64_t bits = any[0] | any[1] | any[2] | any[3];
+        for (unsigned shift = 32; shift >= 8; shift /= 2)
+            bits |= bits >> shift;
+        size_t width = out[length++] = bits & 0xff ? 32 - __builtin_clz(bits & 0xff) : 0;
+        transpose(rows);
+        for (size_t i = 0; i < 8; i++)
+            memcpy(out + length + i * PACK_ROW, &rows[i], PACK_ROW);
+        length += width * PACK_ROW;
+    }
+    return length;
+}
+
+static bool unpack(const uint8_t *packed, size_t length, uint8_t *plane, size_t size)
+{
+    const uint8_t *last = packed + length;
+    for (const uint8_t *end = plane + size; plane < end; plane += PACK_BLOCK) {
+        size_t width = packed < last ? *packed++ : SIZE_MAX;
+        if (width > 8 || width * PACK_ROW > (size_t)(last - packed))
+            return false;
+        row rows[8];
+        for (size_t i = 0; i < 8; i++) {
+            rows[i] = (row){0};
+            if (i < width)
+                memcpy(&rows[i], packed + i * PACK_ROW, PACK_ROW);
+        }
+        transpose(rows);
+        for (size_t i = 0; i < 8; i++)
+            memcpy(plane + i * PACK_ROW, &rows[i], PACK_ROW);
+        packed += width * PACK_ROW;
+    }
+    return packed == last;
+}
+
+const struct vector_loops VECTOR_LOOPS = {hash, seeded, split, join, pack, unpack};

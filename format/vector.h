@@ -17,11 +17,17 @@ struct layout {
     uint8_t order; /* how many times each word has its predecessor subtracted: 0, 1 or 2 */
 };
 
+/* Bit packing works on this many bytes at a time: see "Chunks" in docs/format.md. */
+enum { PACK_BLOCK = 256, PACK_ROW = PACK_BLOCK / 8 };
+
 struct vector_loops {
     struct hash (*hash)(const void *data, size_t size);
     uint64_t (*hash_seeded)(const void *data, size_t size, uint64_t seed);
     void (*split)(struct layout layout, const uint8_t *words, size_t count, uint8_t *planes);
     void (*join)(struct layout layout, const uint8_t *planes, size_t count, uint8_t *words);
+    /* `size` is a multiple of PACK_BLOCK. Returns 0 if more than `room` bytes would be needed. */
+    size_t (*pack)(const uint8_t *plane, size_t size, uint8_t *out, size_t room);
+    bool (*unpack)(const uint8_t *packed, size_t length, uint8_t *plane, size_t size);
 };
 
 extern const struct vector_loops vector_baseline, vector_avx2;

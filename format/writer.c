@@ -3,6 +3,7 @@
 #include "format/array.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -18,7 +19,8 @@ static uint64_t output_end(const struct output *output)
 /* Writes the buffer and then `count` more parts. On failure the buffered blocks are lost. */
 static bool output_write(struct output *output, const struct iovec *more, int count)
 {
-    struct iovec parts[3] = {{output->buffer, output->buffered}}, *part = parts, *end = parts + 1 + count;
+    struct iovec parts[1 + 2 * MOST_AT_ONCE] = {{output->buffer, output->buffered}}, *part = parts,
+                               *end = parts + 1 + count;
     for (int i = 0; i < count; i++)
         parts[1 + i] = more[i];
     output->buffered = 0;
@@ -43,18 +45,33 @@ static bool output_write(struct output *output, const struct iovec *more, int co
     return true;
 }
 
+/* Buffers parts of `length` bytes in all, or writes them if they do not fit. */
+static bool output_put(struct output *output, const struct iovec *parts, size_t count, size_t length)
+{
+    if (output->buffered + length > sizeof output->buffer)
+        return output_write(output, parts, (int)count);
+    for (const struct iovec *part = parts; part < parts + count; output->buffered += part++->iov_len)
+        memcpy(output->buffer + output->buffered, part->iov_base, part->iov_len);
+    return true;
+}
+
 static uint64_t output_append(struct output *output, struct block_header header, const void *payload)
 {
     uint64_t offset = output_end(output);
     header.check = block_header_check(&header, offset);
-    if (output->buffered + sizeof header + header.length > sizeof output->buffer) {
-        struct iovec parts[] = {{&header, sizeof header}, {(void *)payload, header.length}};
-        return output_write(output, parts, COUNT(parts)) ? offset : 0;
-    }
-    memcpy(output->buffer + output->buffered, &header, sizeof header);
-    memcpy(output->buffer + output->buffered + sizeof header, payload, header.length);
-    output->buffered += sizeof header + header.length;
-    return offset;
+    struct iovec parts[] = {{&header, sizeof header}, {(void *)payload, header.length}};
+    return output_put(output, parts, COUNT(parts), sizeof header + header.length) ? offset : 0;
+}
+
+/* Writing into space that is already allocated is a third faster. The file's size does not change. */
+static void output_reserve(struct output *output, uint64_t limit)
+{
+    enum { WORTH_IT = 4 << 20, MOST = 64 << 20 };
+    uint64_t start = output->flushed, length = start / 2 < MOST ? start / 2 : MOST;
+    if (start < WORTH_IT || start + length / 8 < output->reserved || (limit && start + length > limit))
+        return;
+    output->reserved = start + length;
+    (void)!fallocate(output->descriptor, FALLOC_FL_KEEP_SIZE, (off_t)start, (off_t)length);
 }
 
 static bool output_flush(struct output *output)
@@ -105,7 +122,8 @@ static bool output_seal(struct output *output)
     memcpy(payload + directory, &offset, sizeof offset);
     bool sealed = output_append(output, block_header_for(BLOCK_END, 0, payload, length), payload) != 0;
     free(payload);
-    return sealed && output_flush(output);
+    /* Cutting the file at its own end gives back what was reserved beyond. */
+    return sealed && output_flush(output) && !ftruncate(output->descriptor, (off_t)output->flushed);
 }
 
 /* After a failed write the index may name blocks that were lost, so only an `orderly` stop seals. */
@@ -142,17 +160,39 @@ static bool has_room(const struct writer *writer, size_t length)
     return !writer->options.size_limit || output_end(output) + length + closing <= writer->options.size_limit;
 }
 
-uint64_t writer_append(struct writer *writer, struct block_header header, const void *payload)
+static bool may_append(struct writer *writer, size_t length)
 {
-    if (writer->stopped)
-        return 0;
-    if (!has_room(writer, header.length)) {
+    if (!writer->stopped && !has_room(writer, length)) {
         struct failure why;
         failure_set(&why, "the capture reached %s of %" PRIu64 " bytes", writer->options.limit_name,
                     writer->options.size_limit);
         stop_locked(writer, why.text, true);
-        return 0;
     }
+    if (!writer->stopped)
+        output_reserve(writer->output, writer->options.size_limit);
+    return !writer->stopped;
+}
+
+bool writer_append_all(struct writer *writer, struct outgoing *const *blocks, size_t count)
+{
+    struct output *output = writer->output;
+    struct iovec parts[2 * MOST_AT_ONCE];
+    size_t length = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct block_header *header = &blocks[i]->header;
+        header->check = block_header_check(header, blocks[i]->offset = output_end(output) + length);
+        parts[2 * i] = (struct iovec){header, sizeof *header};
+        parts[2 * i + 1] = (struct iovec){(void *)blocks[i]->payload, header->length};
+        length += sizeof *header + header->length;
+    }
+    return may_append(writer, length) &&
+           (output_put(output, parts, 2 * count, length) || stop_for_errno(writer));
+}
+
+uint64_t writer_append(struct writer *writer, struct block_header header, const void *payload)
+{
+    if (!may_append(writer, header.length))
+        return 0;
     enum block_kind kind = block_kind(&header);
     uint64_t offset = output_append(writer->output, header, payload);
     if (!offset ||
@@ -178,7 +218,7 @@ struct writer *writer_create(int descriptor, struct writer_options options, stru
     pthread_rwlockattr_setkind_np(&attributes, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
     pthread_rwlock_init(&writer->steady, &attributes);
     /* The lock is held for microseconds, by threads that would take longer to sleep and wake. */
-    writer->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+    writer->lock = writer->blobs_lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     writer->output = output;
     writer->options = options;
     writer->generation = ++generations;

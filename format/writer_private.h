@@ -12,7 +12,8 @@ enum { INDEX_PAGE_ENTRIES = 4096, WRITER_BUFFER_SIZE = 32768 };
 /* All that belongs to one file on disk; compaction swaps it for another. */
 struct output {
     int descriptor;
-    uint64_t flushed; /* always the end of a block */
+    uint64_t flushed;  /* always the end of a block */
+    uint64_t reserved; /* disk space has been asked for up to here */
     size_t buffered;
     uint8_t buffer[WRITER_BUFFER_SIZE];
     struct open_page {
@@ -21,12 +22,13 @@ struct output {
     } open_pages[RECORD_KINDS_END];
     struct index_page *pages;
     size_t page_count, unindexed;
-    struct stored_blob *blobs; /* the table of store.c */
+    struct stored_blob *blobs; /* the table of store.c, under `blobs_lock` */
 };
 
 struct writer {
     pthread_rwlock_t steady;
-    pthread_mutex_t lock; /* guards `output` and `failure` */
+    pthread_mutex_t lock;       /* guards `output` and `failure` */
+    pthread_mutex_t blobs_lock; /* so that a look-up need not wait for a write; taken after `lock` */
     struct output *output;
     struct writer_options options;
     uint64_t generation; /* differs for each output in the process; changes only under both locks */
@@ -36,6 +38,17 @@ struct writer {
 
 /* With the lock held. Returns the block's offset, or 0 if the writer has stopped. */
 uint64_t writer_append(struct writer *writer, struct block_header header, const void *payload);
+
+enum { MOST_AT_ONCE = 32 };
+
+struct outgoing {
+    struct block_header header;
+    const void *payload;
+    uint64_t offset; /* set by the append */
+};
+
+/* The same for up to MOST_AT_ONCE blocks that are no records, in one write. */
+bool writer_append_all(struct writer *writer, struct outgoing *const *blocks, size_t count);
 
 bool writer_flush_locked(struct writer *writer);
 

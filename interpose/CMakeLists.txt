@@ -1,4 +1,7 @@
 add_folder_library(interpose base)
+set(fingerprint ${CMAKE_CURRENT_SOURCE_DIR}/fingerprint.cl)
+set_source_files_properties(fingerprint.c PROPERTIES COMPILE_DEFINITIONS FINGERPRINT_SOURCE="${fingerprint}"
+                            OBJECT_DEPENDS ${fingerprint})
 
 add_library(clcap_library SHARED exports.c)
 set_target_properties(clcap_library PROPERTIES OUTPUT_NAME clcap LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map

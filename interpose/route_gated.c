@@ -1,11 +1,19 @@
 /* Works on any device. The queue gets a marker, the kernel behind a first gate, and a marker behind a second.
  * When the first marker completes, a station reads the inputs and opens the first gate; when the kernel
- * ends, it reads the outputs and opens the second. */
+ * ends, it reads the outputs and opens the second.
+ *
+ * Gates cost some drivers a hundred microseconds, so the calling thread does each half itself if it need wait
+ * no more than a moment for it. A wait with a limit cannot deadlock. */
 #include "interpose/routes.h"
 
+#include "base/clock.h"
 #include "interpose/events.h"
+#include "interpose/recorder.h"
 #include "interpose/snapshot.h"
+#include "interpose/staging.h"
 #include "interpose/station.h"
+
+#include <unistd.h>
 
 struct gated {
     struct job take_inputs, take_outputs, tidy;
@@ -43,6 +51,7 @@ static void tidy(struct job *job, struct staging *unused)
     for (size_t i = 0; i < sizeof events / sizeof(cl_event); i++)
         event_release(events[i]);
     launch_drop(gated->launch);
+    station_launch_ended(station);
     gated_drop(gated);
     station_drop(station);
 }
@@ -112,17 +121,16 @@ static void watch(cl_event event, event_callback callback, struct gated *gated)
         callback(event, status, gated);
 }
 
-static struct gated *prepare(struct launch *launch, const struct launch_request *request, bool stalls)
+/* With no `entry`, the inputs have been taken, and only the second half is left. */
+static struct gated *prepare(struct launch *launch, const struct launch_request *request, cl_event entry)
 {
     struct queue *queue = request->queue;
-    struct gated *gated = station_of(queue) ? calloc(1, sizeof *gated) : NULL;
+    struct gated *gated = calloc(1, sizeof *gated);
     if (!gated)
         return NULL;
-    if (!(gated->first_gate = next.clCreateUserEvent(queue->context, NULL)) ||
-        !(gated->second_gate = next.clCreateUserEvent(queue->context, NULL)) ||
-        !(gated->entry = queue_mark_entry(queue, stalls ? (struct waits){0} : request->waits))) {
+    if ((entry && !(gated->first_gate = next.clCreateUserEvent(queue->context, NULL))) ||
+        !(gated->second_gate = next.clCreateUserEvent(queue->context, NULL))) {
         event_release(gated->first_gate);
-        event_release(gated->second_gate);
         free(gated);
         return NULL;
     }
@@ -131,10 +139,23 @@ static struct gated *prepare(struct launch *launch, const struct launch_request 
     gated->tidy.run = tidy;
     gated->launch = launch_hold(launch);
     gated->station = station_hold(queue->station);
-    gated->steps = 4; /* this enqueue, the marker, the inputs and the outputs */
+    gated->entry = entry;
+    gated->steps = entry ? 4 : 2; /* this enqueue and the outputs; the marker and the inputs */
+    gated->closed = gated->first_gate_open = !entry;
     gated->holds = 1;
+    station_launch_began(gated->station);
     route_keep_handles(launch, true);
     return gated;
+}
+
+static void close_behind(struct gated *gated, const struct launch_request *request)
+{
+    cl_event ends[] = {gated->second_gate, gated->kernel};
+    if (next.clEnqueueMarkerWithWaitList(request->queue->handle, 2, ends, &gated->exit)) {
+        gated->exit = NULL;
+        snapshot_give_up(gated->launch, CL_SUCCESS, "the driver refused the command that reads its outputs");
+    }
+    route_hand_over(gated->launch, request, gated->kernel, gated->exit);
 }
 
 static cl_int submit_behind_gate(struct gated *gated, const struct launch_request *request, bool stalls)
@@ -156,20 +177,18 @@ static cl_int submit_behind_gate(struct gated *gated, const struct launch_reques
     return status;
 }
 
-cl_int route_gated(struct launch *launch, const struct launch_request *request, bool stalls)
+static cl_int gate_both_halves(struct launch *launch, const struct launch_request *request, cl_event entry,
+                               bool stalls)
 {
     cl_command_queue queue = request->queue->handle;
-    struct gated *gated = prepare(launch, request, stalls);
-    if (!gated)
+    struct gated *gated = entry ? prepare(launch, request, entry) : NULL;
+    if (!gated) {
+        event_release(entry);
         return route_unobserved(launch, request, "the driver refused the commands that read its memory");
-    cl_int status = submit_behind_gate(gated, request, stalls);
-    cl_event ends[] = {gated->second_gate, gated->kernel};
-    if (!status && next.clEnqueueMarkerWithWaitList(queue, 2, ends, &gated->exit)) {
-        gated->exit = NULL;
-        snapshot_give_up(launch, CL_SUCCESS, "the driver refused the command that reads its outputs");
     }
+    cl_int status = submit_behind_gate(gated, request, stalls);
     if (!status)
-        route_hand_over(launch, request, gated->kernel, gated->exit);
+        close_behind(gated, request);
 
     bool inputs_coming = !events_await_the_host();
     if (status && !inputs_coming)
@@ -187,5 +206,74 @@ cl_int route_gated(struct launch *launch, const struct launch_request *request, 
         watch(gated->kernel, on_kernel_end, gated);
     }
     step_done(gated);
+    return status;
+}
+
+static bool completes_in_a_moment(const struct queue *queue, cl_event event)
+{
+    enum { SPIN = 100000, MOMENT = 2000000, NAP_MICROSECONDS = 20 };
+    bool needs_our_core = queue->known_device->description->type & CL_DEVICE_TYPE_CPU;
+    cl_int status = next.clFlush(queue->handle);
+    for (uint64_t start = clock_now(), waited = 0;
+         status >= 0 && (status = event_status(event)) > CL_COMPLETE && waited < MOMENT;
+         waited = clock_now() - start)
+        if (needs_our_core || waited > SPIN)
+            usleep(NAP_MICROSECONDS);
+    return status == CL_COMPLETE;
+}
+
+/* The launch is ready, and the station's staging area is ours. */
+static cl_int run_eagerly(struct launch *launch, const struct launch_request *request,
+                          struct staging *staging)
+{
+    const struct queue *queue = request->queue;
+    cl_event kernel = NULL;
+    snapshot_inputs(launch, staging);
+    cl_int status = launch_submit(request, request->waits, &kernel);
+    if (status) {
+        snapshot_reject(launch, status, false);
+        return status;
+    }
+    cl_event fetched = queue->lane.out_of_order ? NULL : staging_prefetch(staging, launch, queue->handle);
+    struct gated *gated = NULL;
+    if (completes_in_a_moment(queue, fetched ? fetched : kernel) &&
+        (!fetched || event_status(kernel) == CL_COMPLETE)) {
+        snapshot_outputs(launch, staging);
+    } else if ((gated = prepare(launch, request, NULL))) {
+        for (size_t i = 0; i < launch->region_count; i++)
+            launch->regions[i].bytes = NULL;
+        gated->kernel = kernel;
+        gated->entry = fetched;
+        close_behind(gated, request);
+        /* The station has work pending, and so lends nothing, until what was being fetched has arrived. */
+        watch(fetched ? fetched : kernel, on_kernel_end, gated);
+        step_done(gated);
+        return status;
+    } else {
+        snapshot_give_up(launch, CL_SUCCESS, "the driver refused the command that reads its outputs");
+    }
+    route_hand_over(launch, request, kernel, NULL);
+    event_release(fetched);
+    event_release(kernel);
+    return status;
+}
+
+cl_int route_gated(struct launch *launch, const struct launch_request *request, bool stalls)
+{
+    struct queue *queue = request->queue;
+    struct station *station = station_of(queue);
+    if (!station)
+        return gate_both_halves(launch, request, NULL, stalls);
+    if (!events_await_the_host())
+        station_catch_up(station);
+    cl_event entry = queue_mark_entry(queue, stalls ? (struct waits){0} : request->waits);
+    struct staging *staging = entry && !stalls && !settings.always_gate ? station_borrow(station) : NULL;
+    bool ready = staging && completes_in_a_moment(queue, entry);
+    cl_int status = ready ? run_eagerly(launch, request, staging) : CL_SUCCESS;
+    if (staging)
+        station_return(station);
+    if (!ready)
+        return gate_both_halves(launch, request, entry, stalls);
+    event_release(entry);
     return status;
 }

@@ -4,6 +4,7 @@
 #include "base/names.h"
 #include "format/array.h"
 #include "format/call.h"
+#include "interpose/changes.h"
 #include "interpose/races.h"
 #include "interpose/recorder.h"
 #include "interpose/shared.h"
@@ -103,28 +104,34 @@ static void add_found_regions(struct pass *pass)
     pass->found_count = 0;
 }
 
-static bool consume(void *context, uint64_t offset, const void *data, size_t length)
+static bool consume(void *context, struct pieces pieces, size_t length)
 {
     struct pass *pass = context;
     if (pass->inputs && pass->launch->reaches_pointers)
-        shared_scan(data, length, note_pointer, pass);
-    return store_feed(pass->writer, pass->track, offset, data, length);
+        shared_scan(pieces.data, length, note_pointer, pass);
+    return store_feed(pass->writer, pass->track, pieces);
 }
 
 static bool read_region(struct pass *pass, const struct region *region)
 {
-    if (!store_begin(pass->writer, pass->track, region->shape.size))
+    uint64_t size = region->shape.size;
+    bool changes_only = store_holds(pass->writer, pass->track) && !pass->launch->reaches_pointers;
+    const char *bytes = region->root->handle ? region->bytes : pass->staging ? NULL : region->root->address;
+    if (!store_begin(pass->writer, pass->track, size))
         return false;
     cl_int status = CL_SUCCESS;
-    if (pass->staging)
-        status = staging_read(pass->staging, region, consume, pass);
-    else if (region->root->handle && !region->bytes)
-        status = CL_INVALID_MEM_OBJECT;
+    if (bytes)
+        consume(pass, (struct pieces){bytes, chunk_count(size), 0, NULL}, size);
     else
-        consume(pass, 0, region->root->handle ? region->bytes : region->root->address, region->shape.size);
+        status = pass->staging ? staging_read(pass->staging, region, pass->track, changes_only, consume, pass)
+                               : CL_INVALID_MEM_OBJECT;
     if (status)
         blame(pass, region, "could not be read: ", status_name(status));
-    return !status && store_end(pass->writer, pass->track);
+    if (status || !store_end(pass->writer, pass->track))
+        return false;
+    if (!bytes)
+        changes_confirm(pass->track);
+    return true;
 }
 
 static uint64_t snapshot_region(struct pass *pass, size_t index)

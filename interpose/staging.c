@@ -1,27 +1,33 @@
 #include "interpose/staging.h"
 
+#include "interpose/changes.h"
 #include "interpose/events.h"
 #include "interpose/extensions.h"
 
 /* The device fills one slot while the other is stored. Pinning memory is slow, so slots start small. */
-#define SMALL_WINDOW (2 * CHUNK_SIZE)
-#define LARGE_WINDOW (64 * CHUNK_SIZE)
-enum { SLOTS = 2 };
+enum { SLOTS = 2, SMALL_WINDOW = 4, LARGE_WINDOW = 64 /* chunks */ };
+
+struct pinned {
+    cl_mem handle;
+    char *bytes;
+};
 
 struct staging {
     cl_context context;
     cl_platform_id platform;
     cl_command_queue queue;
     size_t slot_size;
-    cl_mem pinned;
-    char *slots;
+    struct pinned slots, prefetched;
     cl_mem relay; /* for memory that the host may not read; as large as a slot */
+    struct change_finder finder;
 };
 
-/* A window of a region on its way into a slot. */
+/* Chunks of a region on their way into a slot. */
 struct transfer {
     char *slot;
-    size_t skip; /* images come in whole rows, so the window may start further on */
+    size_t skip; /* images come in whole rows, so the first chunk may start further on */
+    const size_t *indexes;
+    size_t count, length;
     cl_event done;
 };
 
@@ -34,46 +40,58 @@ struct staging *staging_create(cl_context context, cl_device_id device)
     }
     staging->context = context;
     staging->platform = platform_of_device(device);
+    staging->finder = change_finder_for(context, device, staging->queue);
     return staging;
 }
 
-static void free_slots(struct staging *staging)
+static void unpin(struct staging *staging, struct pinned *pinned)
 {
-    if (staging->slots) {
-        next.clEnqueueUnmapMemObject(staging->queue, staging->pinned, staging->slots, 0, NULL, NULL);
+    if (pinned->bytes) {
+        next.clEnqueueUnmapMemObject(staging->queue, pinned->handle, pinned->bytes, 0, NULL, NULL);
         next.clFinish(staging->queue);
     }
-    if (staging->pinned)
-        next.clReleaseMemObject(staging->pinned);
+    if (pinned->handle)
+        next.clReleaseMemObject(pinned->handle);
+    *pinned = (struct pinned){0};
+}
+
+static cl_int pin(struct staging *staging, struct pinned *pinned, size_t size)
+{
+    cl_int status = CL_SUCCESS;
+    unpin(staging, pinned);
+    if ((pinned->handle = next.clCreateBuffer(staging->context, CL_MEM_ALLOC_HOST_PTR, size, NULL, &status)))
+        pinned->bytes = next.clEnqueueMapBuffer(staging->queue, pinned->handle, CL_TRUE,
+                                                CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, NULL, NULL, &status);
+    return status;
+}
+
+static void drop_relay(struct staging *staging)
+{
     if (staging->relay)
         next.clReleaseMemObject(staging->relay);
-    staging->pinned = staging->relay = NULL;
-    staging->slots = NULL;
-    staging->slot_size = 0;
+    staging->relay = NULL;
 }
 
 void staging_destroy(struct staging *staging)
 {
     if (!staging)
         return;
-    free_slots(staging);
+    change_finder_close(&staging->finder);
+    unpin(staging, &staging->slots);
+    unpin(staging, &staging->prefetched);
+    drop_relay(staging);
     next.clReleaseCommandQueue(staging->queue);
     free(staging);
 }
 
 static cl_int reserve_slots(struct staging *staging, size_t size)
 {
-    cl_int status = CL_SUCCESS;
     if (size <= staging->slot_size)
-        return status;
-    free_slots(staging);
+        return CL_SUCCESS;
+    drop_relay(staging);
     size = chunk_count(size) * CHUNK_SIZE;
-    if ((staging->pinned =
-             next.clCreateBuffer(staging->context, CL_MEM_ALLOC_HOST_PTR, SLOTS * size, NULL, &status)) &&
-        (staging->slots =
-             next.clEnqueueMapBuffer(staging->queue, staging->pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                                     SLOTS * size, 0, NULL, NULL, &status)))
-        staging->slot_size = size;
+    cl_int status = pin(staging, &staging->slots, SLOTS * size);
+    staging->slot_size = status ? 0 : size;
     return status;
 }
 
@@ -104,19 +122,19 @@ static cl_int fetch_rows(struct staging *staging, const struct memory *image, ui
     return status;
 }
 
-static cl_int start_transfer(struct staging *staging, const struct region *region, uint64_t offset,
-                             size_t length, struct transfer *transfer)
+/* Enqueues the reading of some bytes of a region to `to`. */
+static cl_int fetch(struct staging *staging, const struct region *region, uint64_t offset, size_t length,
+                    char *to, size_t *skip, cl_event *done)
 {
     cl_command_queue queue = staging->queue;
     const struct memory *root = region->root;
     uint64_t start = 0;
     cl_mem handle = region_handle(region, &start);
     if (root->kind == CAP__REGION__KIND__SVM)
-        return next.clEnqueueSVMMemcpy(queue, CL_FALSE, transfer->slot, root->address + offset, length, 0,
-                                       NULL, &transfer->done);
+        return next.clEnqueueSVMMemcpy(queue, CL_FALSE, to, root->address + offset, length, 0, NULL, done);
     if (!handle)
-        return REAL(staging->platform, clEnqueueMemcpyINTEL)(
-            queue, CL_FALSE, transfer->slot, root->address + offset, length, 0, NULL, &transfer->done);
+        return REAL(staging->platform, clEnqueueMemcpyINTEL)(queue, CL_FALSE, to, root->address + offset,
+                                                             length, 0, NULL, done);
 
     cl_int status = CL_SUCCESS;
     bool direct = host_may_read(region, handle);
@@ -126,44 +144,62 @@ static cl_int start_transfer(struct staging *staging, const struct region *regio
     if (root->is_image) {
         size_t row_size = root->image.width * root->image.pixel_size;
         uint64_t first = offset / row_size, end = (offset + length + row_size - 1) / row_size;
-        transfer->skip = offset - first * row_size;
+        *skip = offset - first * row_size;
         length = (end - first) * row_size;
-        status = fetch_rows(staging, root, first, end, direct ? transfer->slot : NULL);
+        status = fetch_rows(staging, root, first, end, direct ? to : NULL);
         if (direct)
-            return status ? status : next.clEnqueueMarkerWithWaitList(queue, 0, NULL, &transfer->done);
+            return status ? status : next.clEnqueueMarkerWithWaitList(queue, 0, NULL, done);
     } else if (!direct) {
         status =
             next.clEnqueueCopyBuffer(queue, handle, staging->relay, start + offset, 0, length, 0, NULL, NULL);
     }
     return status ? status
                   : next.clEnqueueReadBuffer(queue, direct ? handle : staging->relay, CL_FALSE,
-                                             direct ? start + offset : 0, length, transfer->slot, 0, NULL,
-                                             &transfer->done);
+                                             direct ? start + offset : 0, length, to, 0, NULL, done);
 }
 
-cl_int staging_read(struct staging *staging, const struct region *region, staging_consumer *consume,
-                    void *context)
+/* One read for each run of chunks that follow one another. */
+static cl_int start_transfer(struct staging *staging, const struct region *region, struct transfer *transfer)
 {
-    uint64_t size = region->shape.size;
-    size_t window = size > 4 * SMALL_WINDOW ? LARGE_WINDOW : SMALL_WINDOW;
+    const size_t *indexes = transfer->indexes;
+    cl_int status = CL_SUCCESS;
+    for (size_t first = 0, end = 0; !status && first < transfer->count; first = end) {
+        for (end = first + 1; end < transfer->count && indexes[end] == indexes[end - 1] + 1;)
+            end++;
+        size_t length = (end - first - 1) * CHUNK_SIZE + chunk_length(region->shape.size, indexes[end - 1]);
+        status =
+            fetch(staging, region, indexes[first] * CHUNK_SIZE, length, transfer->slot + transfer->length,
+                  &transfer->skip, end == transfer->count ? &transfer->done : NULL);
+        transfer->length += length;
+    }
+    next.clFlush(staging->queue);
+    return status;
+}
+
+static cl_int read_chunks(struct staging *staging, const struct region *region, const struct changes *changes,
+                          staging_consumer *consume, void *context)
+{
+    size_t window = changes->count > 4 * SMALL_WINDOW ? LARGE_WINDOW : SMALL_WINDOW;
     size_t spare =
         region->root->is_image ? 2 * region->root->image.width * region->root->image.pixel_size : 0;
-    cl_int status = reserve_slots(staging, window + spare);
+    cl_int status = changes->count ? reserve_slots(staging, window * CHUNK_SIZE + spare) : CL_SUCCESS;
     struct transfer transfers[SLOTS] = {0};
     bool wanted = true;
     /* Each round starts one window and consumes the one before it. */
-    for (uint64_t offset = 0, round = 0; !status && wanted && offset < size + window;
-         offset += window, round++) {
+    for (size_t place = 0, round = 0; !status && wanted && place < changes->count + window;
+         place += window, round++) {
         struct transfer *coming = &transfers[round % SLOTS], *arrived = &transfers[(round + 1) % SLOTS];
-        if (offset < size) {
-            *coming = (struct transfer){.slot = staging->slots + round % SLOTS * staging->slot_size};
-            status = start_transfer(staging, region, offset, size - offset < window ? size - offset : window,
-                                    coming);
-            next.clFlush(staging->queue);
+        if (place < changes->count) {
+            *coming =
+                (struct transfer){.slot = staging->slots.bytes + round % SLOTS * staging->slot_size,
+                                  .indexes = changes->indexes + place,
+                                  .count = changes->count - place < window ? changes->count - place : window};
+            status = start_transfer(staging, region, coming);
         }
         if (!status && round && !(status = next.clWaitForEvents(1, &arrived->done)))
-            wanted = consume(context, offset - window, arrived->slot + arrived->skip,
-                             offset < size ? window : size - (offset - window));
+            wanted = consume(
+                context, (struct pieces){arrived->slot + arrived->skip, arrived->count, 0, arrived->indexes},
+                arrived->length);
         event_release(arrived->done);
         arrived->done = NULL;
     }
@@ -172,4 +208,43 @@ cl_int staging_read(struct staging *staging, const struct region *region, stagin
     for (size_t i = 0; i < SLOTS; i++)
         event_release(transfers[i].done);
     return status;
+}
+
+cl_int staging_read(struct staging *staging, const struct region *region, struct track *track,
+                    bool changes_only, staging_consumer *consume, void *context)
+{
+    struct changes changes;
+    if (!changes_find(&changes, &staging->finder, region, track, changes_only))
+        return CL_OUT_OF_HOST_MEMORY;
+    cl_int status = read_chunks(staging, region, &changes, consume, context);
+    changes_finish(&changes, &staging->finder, region, status ? NULL : track);
+    return status;
+}
+
+cl_event staging_prefetch(struct staging *staging, struct launch *launch, cl_command_queue queue)
+{
+    enum { ALIGNMENT = 64 };
+    const size_t room = SMALL_WINDOW * CHUNK_SIZE;
+    struct region *end = launch->regions + launch->region_count;
+    uint64_t needed = 0, start = 0;
+    for (const struct region *region = launch->regions; region < end; region++) {
+        if (region->root->kind != CAP__REGION__KIND__BUFFER ||
+            !host_may_read(region, region_handle(region, &start)))
+            return NULL;
+        needed += region->shape.size + ALIGNMENT;
+    }
+    if (needed > room || (!staging->prefetched.bytes && pin(staging, &staging->prefetched, room)))
+        return NULL;
+    cl_event last = NULL;
+    char *place = staging->prefetched.bytes;
+    for (struct region *region = launch->regions; region < end; region++) {
+        cl_mem handle = region_handle(region, &start);
+        if (!next.clEnqueueReadBuffer(queue, handle, CL_FALSE, start, region->shape.size, place, 0, NULL,
+                                      region + 1 == end ? &last : NULL))
+            region->bytes = place;
+        place += (region->shape.size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    }
+    for (struct region *region = launch->regions; !last && region < end; region++)
+        region->bytes = NULL;
+    return last;
 }

@@ -11,11 +11,18 @@ struct staging;
 struct staging *staging_create(cl_context context, cl_device_id device);
 void staging_destroy(struct staging *staging);
 
-/* Takes a piece of a region, as store_feed does; false to stop. */
-typedef bool staging_consumer(void *context, uint64_t offset, const void *data, size_t length);
+/* Takes some chunks of a region, `length` bytes in all; false to stop. */
+typedef bool staging_consumer(void *context, struct pieces pieces, size_t length);
 
-/* Passes the whole region to `consume`, in order. Returns the driver's error, if any. */
-cl_int staging_read(struct staging *staging, const struct region *region, staging_consumer *consume,
-                    void *context);
+/* Passes the region to `consume`. With `changes_only`, the track holds its last snapshot, and chunks that the
+ * device shows to be as they were then may be left out. Call changes_confirm once the snapshot is stored.
+ * Returns the driver's error, if any. */
+cl_int staging_read(struct staging *staging, const struct region *region, struct track *track,
+                    bool changes_only, staging_consumer *consume, void *context);
+
+/* If the launch's regions are small buffers, enqueues their reads on an in-order queue, and points their
+ * `bytes` at where they will be. Returns the last read's event, or NULL. That must end before the next call.
+ */
+cl_event staging_prefetch(struct staging *staging, struct launch *launch, cl_command_queue queue);
 
 #endif

@@ -13,7 +13,10 @@ struct station {
     struct staging *staging;
     pthread_t thread;
     pthread_cond_t posted;
+    pthread_mutex_t working; /* held by whoever uses the staging area */
     size_t holds;
+    atomic_size_t pending;
+    uint64_t ended, stalled_at;
     struct job *jobs;
     bool closes_itself;
     unsigned forks;
@@ -21,7 +24,7 @@ struct station {
 
 /* Guards all stations. Nothing calls the driver under it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t idle = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t idle = PTHREAD_COND_INITIALIZER, caught_up = PTHREAD_COND_INITIALIZER;
 static struct station *stations;
 static size_t busy;
 static unsigned forks;
@@ -47,7 +50,9 @@ static void *serve(void *context)
         DL_DELETE(station->jobs, job);
         busy++;
         pthread_mutex_unlock(&lock);
+        pthread_mutex_lock(&station->working);
         job->run(job, station->staging);
+        pthread_mutex_unlock(&station->working);
         if (!(open = !station->closes_itself))
             destroy(station);
         pthread_mutex_lock(&lock);
@@ -77,6 +82,8 @@ static struct station *start(const struct queue *queue)
     *station = (struct station){.context = queue->context,
                                 .device = queue->device,
                                 .posted = PTHREAD_COND_INITIALIZER,
+                                .working = PTHREAD_MUTEX_INITIALIZER,
+                                .stalled_at = UINT64_MAX,
                                 .holds = 1,
                                 .forks = forks};
     if (!(station->staging = staging_create(queue->context, queue->device)) ||
@@ -132,6 +139,54 @@ void station_drop(struct station *station)
         pthread_join(station->thread, NULL);
         destroy(station);
     }
+}
+
+void station_launch_began(struct station *station)
+{
+    pthread_mutex_lock(&lock);
+    station->pending++;
+    pthread_mutex_unlock(&lock);
+}
+
+void station_launch_ended(struct station *station)
+{
+    pthread_mutex_lock(&lock);
+    station->ended++;
+    if (!--station->pending)
+        pthread_cond_broadcast(&caught_up);
+    pthread_mutex_unlock(&lock);
+}
+
+void station_catch_up(struct station *station)
+{
+    enum { MANY = 16 };
+    pthread_mutex_lock(&lock);
+    bool behind = station->pending >= MANY && !pthread_equal(station->thread, pthread_self());
+    /* After one wait in vain there is no other until something ends: the program may be what it waits for. */
+    while (behind && station->pending && station->stalled_at != station->ended) {
+        uint64_t ended = station->ended;
+        struct timespec deadline = clock_timespec(clock_now() + SECOND);
+        if (pthread_cond_clockwait(&caught_up, &lock, CLOCK_MONOTONIC, &deadline) && station->ended == ended)
+            station->stalled_at = ended;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+struct staging *station_borrow(struct station *station)
+{
+    struct timespec deadline = clock_timespec(clock_now() + SECOND / 1000);
+    if (station->pending || pthread_equal(station->thread, pthread_self()) ||
+        pthread_mutex_clocklock(&station->working, CLOCK_MONOTONIC, &deadline))
+        return NULL;
+    if (!station->pending)
+        return station->staging;
+    station_return(station);
+    return NULL;
+}
+
+void station_return(struct station *station)
+{
+    pthread_mutex_unlock(&station->working);
 }
 
 void station_post(struct station *station, struct job *job)

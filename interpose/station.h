@@ -22,6 +22,18 @@ struct station *station_hold(struct station *station);
 /* The last drop lets go of the context. Accepts NULL. Not from a driver's callback. */
 void station_drop(struct station *station);
 
+/* Launches that have gone to the station and have yet to end. */
+void station_launch_began(struct station *station);
+void station_launch_ended(struct station *station);
+
+/* If many are pending, waits for them for as long as they keep ending: some drivers slow down with the square
+ * of the number of commands that are held back. */
+void station_catch_up(struct station *station);
+
+/* The staging area, for the caller's own use until station_return; NULL if the station has work pending. */
+struct staging *station_borrow(struct station *station);
+void station_return(struct station *station);
+
 /* Never blocks for long. */
 void station_post(struct station *station, struct job *job);
 
