@@ -155,7 +155,8 @@ static void change_last_byte(size_t size)
 {
     cl_mem data = array_of(0, size).memory;
     cl_ulong last = size - 1;
-    cl_kernel kernel = kernel_of(build("kernel void k(global uchar *a, ulong last) { a[last] += 1; }", ""), "k");
+    cl_kernel kernel =
+        kernel_of(build("kernel void k(global uchar *a, ulong last) { a[last] += 1; }", ""), "k");
     ARG(kernel, 0, data), ARG(kernel, 1, last);
     expect("complete match");
     launch(kernel, 1);

@@ -126,7 +126,8 @@ static void written_and_changed(void)
     cl_image_desc taller = FLAT;
     taller.image_height *= 2;
     cl_mem in = image(CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, RGBA8, FLAT, randomize(small, sizeof small));
-    cl_mem out = image(CL_MEM_WRITE_ONLY | CL_MEM_COPY_HOST_PTR, RGBA8, taller, randomize(large, sizeof large));
+    cl_mem out =
+        image(CL_MEM_WRITE_ONLY | CL_MEM_COPY_HOST_PTR, RGBA8, taller, randomize(large, sizeof large));
     const size_t corner[] = {1, 1, 0}, one[] = {1, 1, 1};
     struct array other = new_array();
     for (int round = 0; round < 4; round++) {
@@ -164,8 +165,8 @@ static void read_through_buffer(const char *name, cl_image_desc shape, size_t ro
 
 static void line_from_buffer(void)
 {
-    read_through_buffer("strip", (cl_image_desc){.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = WIDTH},
-                        1);
+    read_through_buffer("strip",
+                        (cl_image_desc){.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = WIDTH}, 1);
 }
 
 static void plane_from_buffer(void)
@@ -180,8 +181,8 @@ static void samplers(void)
 {
     cl_kernel kernel = image_kernel("sample");
     uint8_t pixels[PLANE];
-    cl_mem in = image(CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, (cl_image_format){CL_RGBA, CL_UNORM_INT8}, FLAT,
-                      randomize(pixels, sizeof pixels));
+    cl_mem in = image(CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, (cl_image_format){CL_RGBA, CL_UNORM_INT8},
+                      FLAT, randomize(pixels, sizeof pixels));
     for (cl_addressing_mode mode = CL_ADDRESS_CLAMP_TO_EDGE; mode <= CL_ADDRESS_MIRRORED_REPEAT; mode++)
         for (cl_filter_mode filter = CL_FILTER_NEAREST; filter <= CL_FILTER_LINEAR; filter++) {
             cl_sampler how = clCreateSampler(context, mode >= CL_ADDRESS_REPEAT, mode, filter, NULL);

@@ -230,7 +230,8 @@ static void events_keep_their_meaning(void)
 {
     static struct watch watches[3];
     queue = new_queue(CL_QUEUE_PROFILING_ENABLE);
-    cl_event go = clCreateUserEvent(context, NULL), done = blend(new_blend(), new_array(), new_array(), 1, go);
+    cl_event go = clCreateUserEvent(context, NULL),
+             done = blend(new_blend(), new_array(), new_array(), 1, go);
     cl_ulong times[4] = {0};
     cl_command_type type = 0;
     cl_command_queue owner = NULL;
@@ -300,7 +301,8 @@ static void queue_released_while_pending(void)
     require_model(b);
 }
 
-MAIN(CASE(inputs_come_late), CASE(write_held_back), CASE(failed_user_event), CASE(never_ready), CASE(barriers),
-     CASE(overtaking), CASE(two_queues), CASE(two_devices), CASE(contexts_and_platforms),
-     CASE(shared_but_unchanged), CASE(racing_write), CASE(written_while_mapped), CASE(events_keep_their_meaning),
-     CASE(from_callbacks), CASE(poll_then_exit), CASE(queue_released_while_pending))
+MAIN(CASE(inputs_come_late), CASE(write_held_back), CASE(failed_user_event), CASE(never_ready),
+     CASE(barriers), CASE(overtaking), CASE(two_queues), CASE(two_devices), CASE(contexts_and_platforms),
+     CASE(shared_but_unchanged), CASE(racing_write), CASE(written_while_mapped),
+     CASE(events_keep_their_meaning), CASE(from_callbacks), CASE(poll_then_exit),
+     CASE(queue_released_while_pending))

@@ -15,13 +15,15 @@ static void put(void *to, const void *from, size_t size)
 
 static void *allocate(const void *contents, size_t size)
 {
-    need(kind <= FINE ? device_number(CL_DEVICE_SVM_CAPABILITIES) &
-                            (kind == FINE ? CL_DEVICE_SVM_FINE_GRAIN_BUFFER : CL_DEVICE_SVM_COARSE_GRAIN_BUFFER)
-                      : device_says(CL_DEVICE_EXTENSIONS, "cl_intel_unified_shared_memory"));
+    need(kind <= FINE
+             ? device_number(CL_DEVICE_SVM_CAPABILITIES) &
+                   (kind == FINE ? CL_DEVICE_SVM_FINE_GRAIN_BUFFER : CL_DEVICE_SVM_COARSE_GRAIN_BUFFER)
+             : device_says(CL_DEVICE_EXTENSIONS, "cl_intel_unified_shared_memory"));
     void *made = kind == ON_HOST     ? USM(clHostMemAllocINTEL)(context, NULL, size, 0, NULL)
                  : kind == ON_DEVICE ? USM(clDeviceMemAllocINTEL)(context, device, NULL, size, 0, NULL)
-                 : kind == SHARED    ? USM(clSharedMemAllocINTEL)(context, device, NULL, size, 0, NULL)
-                                     : clSVMAlloc(context, kind == FINE ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0, size, 0);
+                 : kind == SHARED
+                     ? USM(clSharedMemAllocINTEL)(context, device, NULL, size, 0, NULL)
+                     : clSVMAlloc(context, kind == FINE ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0, size, 0);
     need(made);
     put(made, contents, size);
     return made;

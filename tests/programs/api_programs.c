@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 /* Blend again, with its factor of 3 left to a header or another part. */
-#define BLEND_BY(factor)                                                   \
+#define BLEND_BY(factor)                                                  \
     "kernel void blend(global const uint *a, global uint *b, uint k) {\n" \
     "    b[get_global_id(0)] = b[get_global_id(0)] * (" factor ") + a[get_global_id(0)] * k;\n}\n"
 
@@ -103,7 +103,8 @@ static cl_program through_binary(cl_program program)
     unsigned char *bytes = malloc(size);
     CHECK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, NULL));
     CHECK(clReleaseProgram(program));
-    program = clCreateProgramWithBinary(context, 1, &device, &size, (const unsigned char **)&bytes, NULL, NULL);
+    program =
+        clCreateProgramWithBinary(context, 1, &device, &size, (const unsigned char **)&bytes, NULL, NULL);
     free(bytes);
     CHECK(clBuildProgram(program, 1, &device, "", NULL, NULL));
     return program;
@@ -124,7 +125,8 @@ static void built_with_a_callback(void)
 {
     static _Atomic bool built;
     const char *pieces[] = {BLEND_SOURCE "not part of it", "\n"};
-    cl_program program = clCreateProgramWithSource(context, 2, pieces, (size_t[]){strlen(BLEND_SOURCE), 0}, NULL);
+    cl_program program =
+        clCreateProgramWithSource(context, 2, pieces, (size_t[]){strlen(BLEND_SOURCE), 0}, NULL);
     CHECK(clBuildProgram(program, 0, NULL, NULL, note_built, (void *)&built));
     AWAIT(built);
     run_blend(program);
@@ -161,7 +163,9 @@ static const char *const COUNTER = "global uint total = 10;\n"
 
 static const char *language_with_variables(void)
 {
-    need(device_says(CL_DEVICE_NAME, "Oclgrind") || device_number(CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE));
+    /* PoCL 3 and Oclgrind have them, and do not say so. */
+    need(device_says(CL_DEVICE_NAME, "Oclgrind") || device_says(CL_DEVICE_VERSION, "PoCL") ||
+         device_number(CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE));
     return clBuildProgram(from_source(COUNTER), 1, &device, "-cl-std=CL2.0", NULL, NULL) ? "-cl-std=CL3.0"
                                                                                          : "-cl-std=CL2.0";
 }

@@ -17,7 +17,9 @@ enum { N = 256, GROUP = 64, BYTES = N * sizeof(cl_uint), LACKING = 77 };
 
 #define REQUIRE(condition) check(!(condition), #condition, __LINE__)
 /* For what another thread is about to do. */
-#define AWAIT(condition) for (int tries_ = 0; !(condition); usleep(1000)) REQUIRE(++tries_ < 30000)
+#define AWAIT(condition)                             \
+    for (int tries_ = 0; !(condition); usleep(1000)) \
+    REQUIRE(++tries_ < 15000)
 
 static inline void need(bool feature)
 {
@@ -101,10 +103,10 @@ static inline void require_model(struct array array)
 }
 
 /* Most cases share this kernel, which a driver then compiles once. */
-#define BLEND_SOURCE                                                       \
+#define BLEND_SOURCE                                                      \
     "kernel void blend(global const uint *a, global uint *b, uint k) {\n" \
-    "    size_t i = get_global_id(0);\n"                                   \
-    "    b[i] = b[i] * 3 + a[i] * k;\n"                                    \
+    "    size_t i = get_global_id(0);\n"                                  \
+    "    b[i] = b[i] * 3 + a[i] * k;\n"                                   \
     "}\n"
 
 static inline cl_kernel new_blend(void)
@@ -172,11 +174,11 @@ static inline int run_case(const struct test_case *cases, int argc, char **argv)
     return listing ? 0 : 2;
 }
 
-#define MAIN(...)                                                             \
-    int main(int argc, char **argv)                                           \
-    {                                                                         \
+#define MAIN(...)                                                            \
+    int main(int argc, char **argv)                                          \
+    {                                                                        \
         static const struct test_case cases[] = {__VA_ARGS__, {NULL, NULL}}; \
-        return run_case(cases, argc, argv);                                   \
+        return run_case(cases, argc, argv);                                  \
     }
 
 #endif
