@@ -6,12 +6,29 @@
 #include "analysis/findings.h"
 #include "analysis/verdict.h"
 
+/* Device times of several runs, in nanoseconds. */
+struct timing {
+    uint64_t runs; /* 0 if there are none */
+    uint64_t minimum, median, maximum;
+    uint64_t spread; /* between the quartiles */
+};
+
+struct repeats {
+    uint64_t runs, matches;
+    uint64_t distinct;            /* results among the runs; 0 for a lone run */
+    struct timing time, original; /* the latter of the call as recorded, if it was edited */
+};
+
 struct result {
     uint64_t number; /* of the call, or of the build */
     bool is_build;
     const char *kernel;      /* "" if unknown */
     const char *device;      /* its selector; or the other capture's name */
     const struct call *call; /* NULL for a build, or a call that could not be read */
+
+    const Cap__Device *description; /* of the device that ran it; may be NULL */
+    bool edited;
+    struct repeats repeats;
 
     enum verdict verdict;
     enum exit_status status;

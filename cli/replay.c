@@ -1,10 +1,8 @@
 /* `replay` and `diff`: the same work, on one device or on several. */
-#include "cli/replay_options.h"
+#include "cli/replay_outputs.h"
 
 #include "analysis/recordings.h"
 #include "base/clock.h"
-#include "replay/session.h"
-#include "viewer/report.h"
 
 #include <unistd.h>
 
@@ -12,36 +10,7 @@ struct job {
     struct request request;
     struct replay_wishes wishes;
     struct opened capture;
-    struct output junit;
 };
-
-static struct report *start_report(struct job *job, bool name_devices)
-{
-    const struct choice *choice = &job->capture.choice;
-    struct report_options options = {job->capture.path,
-                                     job->request.json,
-                                     job->wishes.all,
-                                     name_devices,
-                                     0,
-                                     kernel_column_width(choice->reader),
-                                     NULL};
-    if (job->wishes.junit && !output_open(&job->junit, job->wishes.junit, job->wishes.force, false))
-        return NULL;
-    options.junit = job->junit.file;
-    if (!choice->selection.count)
-        options.expected = reader_count(choice->reader, RECORD_CALL);
-    for (uint64_t number = 0; choice->selection.count && (number = choice_next_call(choice, number));)
-        options.expected++;
-    options.expected /= job->wishes.shards;
-    return report_open(options);
-}
-
-static int finish_report(struct job *job, struct report *report)
-{
-    enum exit_status status = report_close(report);
-    return job->junit.file && !output_close(&job->junit, true) ? status_combine(status, EXIT_TROUBLE)
-                                                               : status;
-}
 
 static bool has_variable(const Cap__Device *device, const char *variable)
 {
@@ -104,20 +73,27 @@ static bool take_seats(struct job *job, struct fleet *fleet, struct seat **seats
 
 static int run_on_devices(struct job *job, bool name_devices)
 {
-    enum { DEFAULT_BUDGET = 60 };
+    enum { DEFAULT_BUDGET = 60, DEFAULT_TIMED_RUNS = 10 };
     const struct replay_wishes *wishes = &job->wishes;
     struct fleet fleet;
     struct failure why;
     struct seat *seats = NULL;
+    struct revision revision = {0};
+    /* A wrapped worker writes to our own streams, and JSON must have standard output to itself. */
+    char *wrapper =
+        wishes->wrapper ? FORMAT("%s%s", job->request.json ? "exec >&2; " : "", wishes->wrapper) : NULL;
     fleet_open(&fleet, job->capture.reader);
     struct session session = {.fleet = &fleet,
                               .choice = &job->capture.choice,
                               .typing = job->capture.typing,
-                              .options = {.timeout = wishes->timeout},
+                              .options = {.timeout = wishes->timeout, .wrapper = wrapper},
                               .tolerance = wishes->tolerance,
                               .shard = wishes->shard,
                               .shards = wishes->shards,
                               .guard = wishes->guard,
+                              .timed = wishes->timed,
+                              .runs = wishes->runs || !wishes->timed ? wishes->runs : DEFAULT_TIMED_RUNS,
+                              .revision = revision_wanted(&wishes->edits) ? &revision : NULL,
                               .announce = announce};
     session.check = (struct check_plan){.budget = wishes->budget    ? wishes->budget
                                                   : wishes->timeout ? wishes->timeout
@@ -126,21 +102,27 @@ static int run_on_devices(struct job *job, bool name_devices)
                                         .group_count = wishes->group_count,
                                         .tolerance = &wishes->tolerance,
                                         .debug = wishes->debug};
-    struct report *report = NULL;
-    if (!take_seats(job, &fleet, &seats, &session.seat_count, &why) ||
-        (wishes->oclgrind && !(session.checker = checker_create(&fleet, &why))))
+    int status = EXIT_TROUBLE;
+    if ((session.revision &&
+         !revision_open(&revision, &wishes->edits, &fleet, session.choice, session.typing, &why)) ||
+        !take_seats(job, &fleet, &seats, &session.seat_count, &why) ||
+        (wishes->oclgrind && !(session.checker = checker_create(&fleet, &why)))) {
         complain("%s", why.text);
-    else
-        report = start_report(job, name_devices || session.seat_count > 1);
-    session.seats = seats;
-    if (report)
-        session_run(&session, report_sink(report));
-    int status = report ? finish_report(job, report) : EXIT_TROUBLE;
+    } else {
+        struct outputs outputs;
+        session.seats = seats;
+        if (outputs_open(&outputs, wishes, &job->capture, &session, job->request.json,
+                         name_devices || session.seat_count > 1))
+            session_run(&session, outputs_sink(&outputs));
+        status = outputs_close(&outputs);
+    }
+    revision_close(&revision);
     checker_free(session.checker);
     for (size_t i = 0; i < session.seat_count; i++)
         free((char *)seats[i].name);
     free(seats);
     fleet_close(&fleet);
+    free(wrapper);
     return status;
 }
 
@@ -149,12 +131,11 @@ static int compare_captures(struct job *job)
     const struct request *request = &job->request;
     const char *calls = request->operand_count > 2 ? request->operands[2] : NULL;
     struct opened other;
-    struct report *report = NULL;
+    struct outputs outputs = {0};
     /* Numbers choose calls of the first; their partners may have any number in the second. */
     if (capture_open(&other, request->operands[1]) && capture_choose(&job->capture, calls, request) &&
-        capture_choose(&other, NULL, &(struct request){0}))
-        report = start_report(job, false);
-    if (report) {
+        capture_choose(&other, NULL, &(struct request){0}) &&
+        outputs_open(&outputs, &job->wishes, &job->capture, NULL, request->json, false)) {
         const char *first = job->capture.path, *second = other.path;
         bool distinct = strcmp(basename(first), basename(second)) != 0;
         struct recordings recordings = {
@@ -164,9 +145,9 @@ static int compare_captures(struct job *job)
             job->wishes.tolerance,
             job->wishes.shard,
             job->wishes.shards};
-        recordings_compare(&recordings, report_sink(report));
+        recordings_compare(&recordings, outputs_sink(&outputs));
     }
-    return capture_close(&other, report ? finish_report(job, report) : EXIT_TROUBLE);
+    return capture_close(&other, outputs_close(&outputs));
 }
 
 static bool start(struct job *job, const struct syntax *syntax, int count, char **words)
@@ -199,6 +180,10 @@ static const char *find_conflict(const struct job *job)
         return "--oclgrind runs on the simulator, and cannot go with --device";
     if (wishes->budget && !wishes->oclgrind)
         return "--budget is for --oclgrind; the time limit of a plain replay is --timeout";
+    if (wishes->oclgrind && (wishes->timed || wishes->runs))
+        return "--time and --repeat are for a real device, and cannot go with --oclgrind";
+    if (wishes->wrapper && wishes->timeout)
+        return "--wrap runs with no time limit, and cannot go with --timeout";
     if (wishes->debug && (choice_next_call(choice, choice_next_call(choice, 0)) || job->request.json))
         return "--debug needs one call, and cannot go with --json";
     return NULL;
@@ -250,6 +235,17 @@ static int command_diff(int count, char **words)
         complain(two_captures ? "two captures are compared with no device: leave out --device"
                               : "diff needs a second capture, or devices: --device SEL (see 'clcap "
                                 "devices'), or --device all");
+        return finish(&job, EXIT_TROUBLE);
+    }
+    const struct replay_wishes *wishes = &job.wishes;
+    const char *conflict =
+        !two_captures ? find_conflict(&job)
+        : revision_wanted(&wishes->edits) || wishes->timed || wishes->runs || wishes->wrapper || wishes->save
+            ? "two captures are compared as they are; edits, --time, --repeat, --wrap and --save need a "
+              "replay"
+            : NULL;
+    if (conflict) {
+        complain("%s", conflict);
         return finish(&job, EXIT_TROUBLE);
     }
     return finish(&job, two_captures   ? compare_captures(&job)

@@ -4,37 +4,55 @@
 #include <math.h>
 
 enum {
-    KEY_ULP = KEY_OWN,
-    KEY_ABS,
-    KEY_REL,
-    KEY_JUNIT,
+    KEY_JUNIT = KEY_AFTER_TOLERANCE,
+    KEY_HTML,
+    KEY_SAVE,
     KEY_SHARD,
     KEY_ALL,
     KEY_OCLGRIND,
     KEY_BUDGET,
     KEY_GROUP,
     KEY_DEBUG,
-    KEY_GUARD
+    KEY_GUARD,
+    KEY_SOURCE,
+    KEY_OPTIONS,
+    KEY_GLOBAL,
+    KEY_LOCAL,
+    KEY_ARGUMENT,
+    KEY_TIME,
+    KEY_REPEAT,
+    KEY_WRAP
 };
 
-#define SHARED_OPTIONS                                                                                  \
-    {"timeout",                                                                                         \
-     't',                                                                                               \
-     "SECONDS",                                                                                         \
-     0,                                                                                                 \
-     "Give each kernel this long (default: a minute or more, by its recorded time)",                    \
-     0},                                                                                                \
-        {NULL, 0, NULL, 0, "Comparing (exact, unless a float is within one of these):", 2},             \
-        {"ulp", KEY_ULP, "N", 0, "Floats may be N representable values apart", 0},                      \
-        {"abs", KEY_ABS, "X", 0, "Floats may differ by X", 0},                                          \
-        {"rel", KEY_REL, "X", 0, "Floats may differ by X times the expected value (1e-5, or 0.1%)", 0}, \
-        OPTION_TYPE, {NULL, 0, NULL, 0, "Reporting:", 4},                                               \
-        {"all", KEY_ALL, NULL, 0, "Show every call and every detail, however many there are", 0},       \
-        OPTION_JSON, {"junit", KEY_JUNIT, "FILE", 0, "Also write the results as JUnit XML", 0},         \
-        {"shard", KEY_SHARD, "I/N", 0, "Take only part I, from 1, of N equal parts of the calls", 0},   \
-    {                                                                                                   \
-        "force", 'f', NULL, 0, "Let an output file replace a capture", 0                                \
-    }
+// clang-format off
+#define SHARED_OPTIONS \
+    {"timeout", 't', "SECONDS", 0, \
+     "Give each kernel this long (default: a minute or more, by its recorded time)", 0}, \
+    {"wrap", KEY_WRAP, "COMMAND", 0, \
+     "Run the process that holds the driver under this, such as 'gdb --args' or 'valgrind'", 0}, \
+    OPTIONS_TOLERANCE, \
+    {NULL, 0, NULL, 0, "Editing (the capture itself is not changed):", 4}, \
+    {"source", KEY_SOURCE, "PATH", 0, \
+     "Use this source or header, or those in this folder; may be repeated", 0}, \
+    {"options", KEY_OPTIONS, "TEXT", 0, \
+     "Build with these options; recorded -D, -I and -cl-std stay unless given again", 0}, \
+    {"global", KEY_GLOBAL, "X,Y,Z", 0, "Use this global size", 0}, \
+    {"local", KEY_LOCAL, "X,Y,Z", 0, "Use this local size; 'auto' leaves it to the driver", 0}, \
+    {"arg", KEY_ARGUMENT, "NAME=VALUE", 0, \
+     "Set an argument: n=3, v=(1,2,3), p.gain=0.5f, a[7]=1, a=@FILE (.npy or raw); may be repeated", 0}, \
+    {NULL, 0, NULL, 0, "Timing:", 5}, \
+    {"time", KEY_TIME, NULL, 0, "Report the device's time, and for an edit the ratio to the original", 0}, \
+    {"repeat", KEY_REPEAT, "N", 0, \
+     "Run each call N times from its inputs, and report results that vary (default with --time: 10)", 0}, \
+    {NULL, 0, NULL, 0, "Reporting:", 6}, \
+    {"all", KEY_ALL, NULL, 0, "Show every call and every detail, however many there are", 0}, \
+    OPTION_JSON, \
+    {"junit", KEY_JUNIT, "FILE", 0, "Also write the results as JUnit XML", 0}, \
+    {"html", KEY_HTML, "FILE", 0, "Also write the results as a page for a browser", 0}, \
+    {"save", KEY_SAVE, "FILE", 0, "Also write the replay as a capture; one for each device", 0}, \
+    {"shard", KEY_SHARD, "I/N", 0, "Take only part I, from 1, of N equal parts of the calls", 0}, \
+    {"force", 'f', NULL, 0, "Let --save replace a file, and any output replace a capture", 0}
+// clang-format on
 
 const struct argp_option REPLAY_OPTIONS[] = {
     {"device", 'd', "SEL", 0, "Replay on this device (default: the recorded one, else the first)", 0},
@@ -94,11 +112,49 @@ static bool take_group(struct replay_wishes *wishes, const char *text, struct fa
     return FAIL(why, "'%s' is not a work-group such as 12 or 3,0,1", text);
 }
 
+bool tolerance_take_option(struct tolerance *tolerance, int key, const char *value, struct failure *why)
+{
+    tolerance->given |= key == KEY_ULP || key == KEY_ABS || key == KEY_REL;
+    switch (key) {
+    case KEY_ULP:
+        return !strcmp(value, "0") || parse_count(value, &tolerance->ulp, why) ||
+               FAIL(why, "'%s' is not a whole number of 0 or more, such as 4", value);
+    case KEY_ABS:
+        return take_error(value, false, &tolerance->absolute, why);
+    case KEY_REL:
+        return take_error(value, true, &tolerance->relative, why);
+    default:
+        return true;
+    }
+}
+
+static bool take_edit(struct revision_wishes *edits, int key, char *value, struct failure *why)
+{
+    switch (key) {
+    case KEY_SOURCE:
+        APPEND(edits->sources, edits->source_count, value);
+        return true;
+    case KEY_OPTIONS:
+        if (edits->options)
+            return FAIL(why, "give it once, with all the options in one pair of quotes");
+        edits->options = value;
+        return true;
+    case KEY_GLOBAL:
+        return range_parse(&edits->global, value, false, why);
+    case KEY_LOCAL:
+        return range_parse(&edits->local, value, true, why);
+    case KEY_ARGUMENT:
+        APPEND(edits->arguments, edits->argument_count, value);
+        return strchr(value, '=') || FAIL(why, "'%s' should be NAME=VALUE or NAME=@FILE", value);
+    default:
+        return true;
+    }
+}
+
 bool replay_take_option(void *context, int key, char *value, struct failure *why)
 {
     struct replay_wishes *wishes = context;
-    struct tolerance *tolerance = &wishes->tolerance;
-    tolerance->given |= key == KEY_ULP || key == KEY_ABS || key == KEY_REL;
+    wishes->timed |= key == KEY_TIME;
     wishes->oclgrind |= key == KEY_OCLGRIND || key == KEY_GROUP || key == KEY_DEBUG;
     wishes->debug |= key == KEY_DEBUG;
     wishes->guard |= key == KEY_GUARD;
@@ -112,13 +168,17 @@ bool replay_take_option(void *context, int key, char *value, struct failure *why
         return parse_duration(value, &wishes->timeout, why);
     case KEY_BUDGET:
         return parse_duration(value, &wishes->budget, why);
-    case KEY_ULP:
-        return !strcmp(value, "0") || parse_count(value, &tolerance->ulp, why) ||
-               FAIL(why, "'%s' is not a whole number of 0 or more, such as 4", value);
-    case KEY_ABS:
-        return take_error(value, false, &tolerance->absolute, why);
-    case KEY_REL:
-        return take_error(value, true, &tolerance->relative, why);
+    case KEY_REPEAT:
+        return parse_count(value, &wishes->runs, why);
+    case KEY_WRAP:
+        wishes->wrapper = value;
+        return value[strspn(value, " ")] || FAIL(why, "it needs a command, such as 'gdb --args'");
+    case KEY_HTML:
+        wishes->html = value;
+        return true;
+    case KEY_SAVE:
+        wishes->save = value;
+        return true;
     case KEY_JUNIT:
         wishes->junit = value;
         return true;
@@ -127,7 +187,8 @@ bool replay_take_option(void *context, int key, char *value, struct failure *why
     case KEY_GROUP:
         return take_group(wishes, value, why);
     default:
-        return true;
+        return tolerance_take_option(&wishes->tolerance, key, value, why) &&
+               take_edit(&wishes->edits, key, value, why);
     }
 }
 
@@ -135,4 +196,6 @@ void replay_wishes_free(struct replay_wishes *wishes)
 {
     free(wishes->devices);
     free(wishes->groups);
+    free(wishes->edits.sources);
+    free(wishes->edits.arguments);
 }

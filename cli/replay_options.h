@@ -5,6 +5,7 @@
 #include "analysis/tally.h"
 #include "cli/command.h"
 #include "replay/groups.h"
+#include "replay/revision.h"
 
 struct replay_wishes {
     char **devices;
@@ -12,11 +13,27 @@ struct replay_wishes {
     uint64_t timeout, budget;
     struct tolerance tolerance;
     uint64_t shard, shards; /* the first from 0 */
-    const char *junit;
-    bool all, force, oclgrind, debug, guard;
+    uint64_t runs;
+    const char *junit, *html, *save, *wrapper;
+    bool all, force, oclgrind, debug, guard, timed;
+    struct revision_wishes edits;
     struct group *groups;
     size_t group_count;
 };
+
+enum { KEY_ULP = KEY_OWN, KEY_ABS, KEY_REL, KEY_AFTER_TOLERANCE };
+
+// clang-format off
+#define OPTIONS_TOLERANCE                                                                               \
+    {NULL, 0, NULL, 0, "Comparing (exact, unless a float is within one of these):", 2},                 \
+    {"ulp", KEY_ULP, "N", 0, "Floats may be N representable values apart", 0},                          \
+    {"abs", KEY_ABS, "X", 0, "Floats may differ by X", 0},                                              \
+    {"rel", KEY_REL, "X", 0, "Floats may differ by X times the expected value (1e-5, or 0.1%)", 0},     \
+    OPTION_TYPE
+// clang-format on
+
+/* Takes one of those options; any other key is left alone. */
+bool tolerance_take_option(struct tolerance *tolerance, int key, const char *value, struct failure *why);
 
 extern const struct argp_option REPLAY_OPTIONS[], DIFF_OPTIONS[];
 

@@ -1,6 +1,6 @@
 #include "replay/session.h"
 
-#include "replay/guarding.h"
+#include "replay/repeats.h"
 
 struct home {
     uint64_t device; /* recorded */
@@ -47,10 +47,13 @@ static struct engine *engine_of(struct progress *progress, size_t seat, uint64_t
     struct result *result = &progress->results[seat];
     struct engine *engine =
         progress->engines[seat] ? progress->engines[seat] : home_engine(progress, device, &why);
-    if (!engine)
+    if (!engine) {
         result_conclude(result, VERDICT_ERROR, "%s", why.text);
-    else if (!progress->engines[seat])
-        result->device = device_nickname(engine_target(engine)->description);
+        return NULL;
+    }
+    result->description = engine_target(engine)->description;
+    if (!progress->engines[seat])
+        result->device = device_nickname(result->description);
     return engine;
 }
 
@@ -64,16 +67,25 @@ static char *take(char **text)
 static void take_outcome(struct result *result, struct outcome *outcome)
 {
     result_conclude(result, outcome->verdict, *outcome->reason.text ? "%s" : NULL, outcome->reason.text);
-    result->note = take(&outcome->note);
+    if (outcome->note)
+        text_append(&result->note, "; ", "%s", outcome->note);
     result->log = take(&outcome->log);
     result->printed = take(&outcome->printed);
+}
+
+static const struct trial *trial_of(const struct session *session)
+{
+    return session->revision ? &session->revision->trial : NULL;
 }
 
 static void begin(struct progress *progress, uint64_t number, bool is_build)
 {
     for (size_t i = 0; i < progress->session->seat_count; i++)
-        progress->results[i] = (struct result){
-            .number = number, .is_build = is_build, .kernel = "", .device = progress->session->seats[i].name};
+        progress->results[i] = (struct result){.number = number,
+                                               .is_build = is_build,
+                                               .kernel = "",
+                                               .device = progress->session->seats[i].name,
+                                               .edited = progress->session->revision};
 }
 
 static void deliver(struct progress *progress)
@@ -94,7 +106,7 @@ static void run_build(struct progress *progress, uint64_t number)
     for (size_t i = 0; i < progress->session->seat_count; i++) {
         struct engine *engine = engine_of(progress, i, build && build->n_devices ? *build->devices : 0);
         if (engine) {
-            engine_build(engine, number, NULL, &progress->outcomes[i]);
+            engine_build(engine, number, trial_of(progress->session), &progress->outcomes[i]);
             take_outcome(&progress->results[i], &progress->outcomes[i]);
         }
     }
@@ -166,7 +178,8 @@ static bool is_recorded_device(const struct progress *progress, const struct cal
 }
 
 /* A call with no recorded outputs is compared with the first device that ran it. */
-static void run_on_seats(struct progress *progress, struct lazy_types *types, const uint64_t *recorded)
+static void run_on_seats(struct progress *progress, struct lazy_types *types, const uint64_t *recorded,
+                         const struct call *original)
 {
     const struct session *session = progress->session;
     const struct call *call = types->call;
@@ -180,10 +193,15 @@ static void run_on_seats(struct progress *progress, struct lazy_types *types, co
         struct engine *engine = engine_of(progress, i, call->launch->device);
         if (!engine)
             continue;
-        if (session->guard)
-            guarding_run(engine, types, NULL, outcome, result);
-        else
-            engine_run(engine, call, NULL, outcome);
+        struct repeat_plan plan = {.runs = session->runs ? session->runs : 1,
+                                   .timed = session->timed,
+                                   .guard = session->guard,
+                                   .trial = trial_of(session),
+                                   .original =
+                                       session->timed && call->state == CALL_COMPLETE ? original : NULL,
+                                   .expected = expected,
+                                   .tolerance = &session->tolerance};
+        repeats_run(engine, reader, types, &plan, outcome, result);
         take_outcome(result, outcome);
         if (!outcome->outputs)
             continue;
@@ -198,6 +216,7 @@ static void run_on_seats(struct progress *progress, struct lazy_types *types, co
             result->actual = expected;
             reference = result->device;
         }
+        repeats_conclude(&plan, result);
     }
     for (size_t i = 0; i < session->seat_count; i++)
         if (progress->results[i].findings.count)
@@ -206,31 +225,55 @@ static void run_on_seats(struct progress *progress, struct lazy_types *types, co
         compare_devices(progress, types, recording_counts);
 }
 
+static void check_call(struct progress *progress, struct lazy_types *types)
+{
+    const struct session *session = progress->session;
+    struct check_plan plan = session->check;
+    struct result *result = progress->results;
+    char *note = take(&result->note);
+    plan.trial = trial_of(session);
+    plan.wrapper = session->options.wrapper;
+    checker_run(session->checker, types, &plan, result);
+    result->description = session->seats->target ? session->seats->target->description : NULL;
+    if (note)
+        text_append(&result->note, "; ", "%s", note);
+    if (session->revision)
+        edited_files_quote(&session->revision->files, &result->findings);
+    free(note);
+}
+
 static void run_call(struct progress *progress, uint64_t number)
 {
     const struct session *session = progress->session;
     struct failure why;
-    struct call call;
-    struct lazy_types types = {.typing = session->typing, .call = &call};
-    bool loaded = call_load(&call, session->fleet->reader, number, &why);
-    uint64_t *recorded = call_blobs(&call, true);
+    struct call original, edited = {0};
+    struct lazy_types types = {.typing = session->typing, .call = &original};
+    char *note = NULL;
+    bool loaded = call_load(&original, session->fleet->reader, number, &why), ready = loaded;
+    /* The engine says what is wrong with a call that has nothing to edit. */
+    if (loaded && session->revision && original.inputs && !*original.reason &&
+        (ready = revision_apply(session->revision, &types, &edited, &note, &why)))
+        types.call = &edited;
+    uint64_t *recorded = call_blobs(types.call, true);
     begin(progress, number, false);
-    for (size_t i = 0; i < session->seat_count; i++) {
-        if (loaded) {
-            progress->results[i].call = &call;
-            progress->results[i].kernel = call.kernel->name;
-        } else {
-            result_conclude(&progress->results[i], VERDICT_ERROR, "%s", why.text);
-        }
+    for (struct result *result = progress->results; result < progress->results + session->seat_count;
+         result++) {
+        result->call = ready ? types.call : NULL;
+        result->kernel = loaded ? original.kernel->name : "";
+        result->note = note ? COPY(note) : NULL;
+        if (!ready)
+            result_conclude(result, VERDICT_ERROR, "%s", why.text);
     }
-    if (loaded && session->checker)
-        checker_run(session->checker, &types, &session->check, progress->results);
-    else if (loaded)
-        run_on_seats(progress, &types, recorded);
+    if (ready && session->checker)
+        check_call(progress, &types);
+    else if (ready)
+        run_on_seats(progress, &types, recorded, session->revision ? &original : NULL);
     deliver(progress);
+    free(note);
     free(recorded);
     typed_call_free(&types.typed);
-    call_free(&call);
+    call_free(&edited);
+    call_free(&original);
 }
 
 void session_run(const struct session *session, struct result_sink sink)

@@ -4,6 +4,7 @@
 
 #include "analysis/choice.h"
 #include "replay/checker.h"
+#include "replay/revision.h"
 
 struct seat {
     struct target *target; /* NULL for the device that each call was recorded on, or the nearest to it */
@@ -21,7 +22,9 @@ struct session {
     uint64_t shard,
         shards; /* the calls are cut into `shards` equal runs; this one takes run `shard`, from 0 */
 
-    bool guard; /* with guard bands */
+    bool guard, timed;
+    uint64_t runs;                   /* of each call; 0 is one */
+    const struct revision *revision; /* may be NULL */
 
     struct checker *checker; /* if given, it takes the place of the one seat */
     struct check_plan check;

@@ -169,6 +169,31 @@ static json_object *json_of_difference(const struct difference *difference)
     return row;
 }
 
+static void add_timing(json_object *to, const char *key, const struct timing *timing)
+{
+    if (!timing->runs)
+        return;
+    json_object *row = json_add(to, key, json_new());
+    json_add_count(row, "runs", timing->runs);
+    json_add_count(row, "min_ns", timing->minimum);
+    json_add_count(row, "median_ns", timing->median);
+    json_add_count(row, "max_ns", timing->maximum);
+    json_add_count(row, "spread_ns", timing->spread);
+}
+
+static void add_repeats(json_object *to, const struct repeats *repeats)
+{
+    if (repeats->distinct) {
+        json_add_count(to, "runs", repeats->runs);
+        json_add_count(to, "matching_runs", repeats->matches);
+        json_add_count(to, "distinct_results", repeats->distinct);
+    }
+    add_timing(to, "time", &repeats->time);
+    add_timing(to, "original_time", &repeats->original);
+    if (repeats->original.median)
+        json_add_real(to, "ratio", (double)repeats->time.median / (double)repeats->original.median);
+}
+
 json_object *json_of_result(const struct result *result)
 {
     json_object *row = json_new();
@@ -187,6 +212,9 @@ json_object *json_of_result(const struct result *result)
     json_add_text(row, "printed", result->printed);
     json_add(row, "findings", json_of_findings(&result->findings));
     json_add_text(row, "coverage", result->coverage);
+    if (result->edited)
+        json_add_flag(row, "edited", true);
+    add_repeats(row, &result->repeats);
     if (result->comparison.tolerated)
         json_add_count(row, "tolerated", result->comparison.tolerated);
     if (result->verdict != VERDICT_DIFFERS || result->is_build)

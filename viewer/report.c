@@ -98,16 +98,48 @@ static void consider_for_lead(struct report *report, const struct result *result
         (result->inputs_differ || result->comparison.count))
         text_append(lead, ", ",
                     result->inputs_differ ? "whose inputs already differed" : "from the same inputs");
-    if (!lesser && result->call)
+    if (!lesser && result->call && !result->edited)
         report->next_command =
             FORMAT("clcap show %s %" PRIu64, shell_word(report->options.capture), result->number);
+}
+
+static void print_timing(const char *title, const struct timing *timing)
+{
+    printf("%*s%s median %s, minimum %s, spread %.1f%% over %s\n", INDENT, "", title,
+           human_time(timing->median), human_time(timing->minimum),
+           timing->median ? 100.0 * timing->spread / timing->median : 0, counted(timing->runs, "run"));
+}
+
+static void print_repeats(const struct result *result)
+{
+    const struct timing *time = &result->repeats.time, *original = &result->repeats.original;
+    if (time->runs)
+        print_timing(original->runs ? "edited:  " : "time:", time);
+    else if (result->repeats.distinct == 1 && verdict_status(result->verdict) != EXIT_TROUBLE &&
+             result->actual.blobs)
+        printf("%*sthe same in all %s\n", INDENT, "", counted(result->repeats.runs, "run"));
+    if (!original->runs)
+        return;
+    print_timing("original:", original);
+    if (!time->median || !original->median)
+        return;
+    bool faster = time->median < original->median;
+    uint64_t gap = faster ? original->median - time->median : time->median - original->median;
+    printf("%*sthe edit takes %.2f times as long (%s), and its results %s\n", INDENT, "",
+           (double)time->median / original->median,
+           time->runs < 2                               ? "in one run"
+           : 2 * gap <= time->spread + original->spread ? "within the spread"
+           : faster                                     ? "faster"
+                                                        : "slower",
+           result->verdict == VERDICT_MATCH ? "still match" : "differ");
 }
 
 static void print_row(struct report *report, const struct result *result, int device_width)
 {
     const struct report_options *options = &report->options;
     bool quiet = result->status == EXIT_WELL && !result->printed && !result->coverage &&
-                 (!result->note || result->checked) && (result->verdict == VERDICT_MATCH || result->checked);
+                 !result->repeats.time.runs && (!result->note || result->checked) &&
+                 (result->verdict == VERDICT_MATCH || result->checked);
     if (quiet && !options->all && options->expected > MOST_MATCHES_SHOWN)
         return;
     const char *remark = result_remark(result);
@@ -121,6 +153,7 @@ static void print_row(struct report *report, const struct result *result, int de
         printf("%-*s  ", device_width, safe(result->device));
     printf("%s%s%s%s%s\n", color(hue), verdict_name(result->verdict), color(PLAIN), *remark ? ": " : "",
            remark);
+    print_repeats(result);
     bool bulky = result->comparison.count || result->findings.count;
     if (!bulky || options->all || report->detailed++ < MOST_DETAILED || (!report->lead && hue == RED))
         print_details(stdout, INDENT, result);

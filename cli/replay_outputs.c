@@ -1,0 +1,108 @@
+#include "cli/replay_outputs.h"
+
+#include "base/run.h"
+#include "export/save.h"
+#include "viewer/page.h"
+#include "viewer/report.h"
+
+#include <ctype.h>
+
+/* With several devices, "a.clcap" becomes "a.pocl.clcap" and so on. */
+static bool open_saved(struct outputs *outputs, const struct replay_wishes *wishes,
+                       const struct session *session)
+{
+    bool opened = true;
+    outputs->trial = session->revision ? &session->revision->plain : NULL;
+    for (size_t i = 0; opened && i < session->seat_count; i++) {
+        char *tag = COPY(session->seats[i].name);
+        for (char *at = tag; *at; at++)
+            if (!isalnum((unsigned char)*at))
+                *at = '-';
+        char *path = session->seat_count > 1 ? must(run_tagged_name(wishes->save, tag)) : COPY(wishes->save);
+        struct saved saved;
+        if ((opened = output_open(&saved.file, path, wishes->force, true))) {
+            saved.saving = saving_open(session->fleet->reader, fileno(saved.file.file), false);
+            APPEND(outputs->saved, outputs->saved_count, saved);
+        }
+        free(path);
+        free(tag);
+    }
+    return opened;
+}
+
+bool outputs_open(struct outputs *outputs, const struct replay_wishes *wishes, const struct opened *capture,
+                  const struct session *session, bool json, bool name_devices)
+{
+    const struct choice *choice = &capture->choice;
+    *outputs = (struct outputs){0};
+    if ((wishes->junit && !output_open(&outputs->junit, wishes->junit, wishes->force, false)) ||
+        (wishes->html && !output_open(&outputs->html, wishes->html, wishes->force, false)) ||
+        (wishes->save && !open_saved(outputs, wishes, session)))
+        return false;
+    struct report_options options = {.capture = capture->path,
+                                     .json = json,
+                                     .all = wishes->all,
+                                     .name_devices = name_devices,
+                                     .kernel_width = kernel_column_width(choice->reader),
+                                     .junit = outputs->junit.file};
+    if (!choice->selection.count)
+        options.expected = reader_count(choice->reader, RECORD_CALL);
+    for (uint64_t number = 0; choice->selection.count && (number = choice_next_call(choice, number));)
+        options.expected++;
+    options.expected /= wishes->shards;
+    outputs->report = report_open(options);
+    if (wishes->html)
+        outputs->page = page_open(capture->path, choice, capture->typing, 0);
+    return true;
+}
+
+static void receive(void *context, const struct result *results, size_t count)
+{
+    struct outputs *outputs = context;
+    struct result_sink report = report_sink(outputs->report);
+    report.receive(report.context, results, count);
+    if (outputs->page)
+        page_add_results(outputs->page, results, count);
+    for (size_t i = 0; i < outputs->saved_count; i++) {
+        const struct result *result = &results[i];
+        if (result->is_build)
+            saving_copy_build(outputs->saved[i].saving, result->number, outputs->trial);
+        else if (result->call)
+            saving_add_call(
+                outputs->saved[i].saving,
+                (struct saved_call){result->call, outputs->trial, result->actual.blobs, result->description});
+    }
+}
+
+struct result_sink outputs_sink(struct outputs *outputs)
+{
+    return (struct result_sink){receive, outputs};
+}
+
+/* Returns false if the file was wanted and is not there. */
+static bool finish_file(struct output *file, bool wanted, bool whole, const struct failure *why)
+{
+    if (file->file && wanted && !whole)
+        complain("cannot write %s: %s", file->path ? file->path : "the output", why->text);
+    return !file->file || output_close(file, wanted && whole);
+}
+
+enum exit_status outputs_close(struct outputs *outputs)
+{
+    struct failure why;
+    bool ran = outputs->report;
+    enum exit_status status = ran ? report_close(outputs->report) : EXIT_TROUBLE;
+    bool kept = finish_file(&outputs->junit, ran, true, &why);
+    kept &= finish_file(&outputs->html, ran,
+                        outputs->page && page_finish(outputs->page, outputs->html.file, &why), &why);
+    for (struct saved *saved = outputs->saved; saved < outputs->saved + outputs->saved_count; saved++) {
+        char *path = saved->file.path ? COPY(saved->file.path) : NULL;
+        if (!finish_file(&saved->file, ran, saving_close(saved->saving, &why), &why))
+            kept = false;
+        else if (path)
+            complain("saved %s", path);
+        free(path);
+    }
+    free(outputs->saved);
+    return kept ? status : status_combine(status, EXIT_TROUBLE);
+}

@@ -1,0 +1,148 @@
+#include "replay/edited_arguments.h"
+
+#include "analysis/npy.h"
+#include "analysis/values.h"
+#include "format/contents.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+
+static const char *name_end(const char *edit)
+{
+    return edit + strcspn(edit, ".[= ");
+}
+
+bool argument_edit_find(const char *edit, const struct typed_call *typed, const struct call *call,
+                        size_t *index, struct failure *why)
+{
+    char *name = must(strndup(edit, name_end(edit) - edit));
+    bool found = typed_call_find(typed, call, name, index, why);
+    free(name);
+    return found;
+}
+
+/* The bytes that an edit is for. */
+struct subject {
+    const struct typed_argument *typed;
+    const char *path, *text;
+    uint8_t *bytes;
+    uint64_t size;
+    bool is_array;
+};
+
+static bool read_file(const struct subject *subject, const char *name, struct failure *why)
+{
+    const Type__Type *type = subject->typed->type;
+    if (*subject->path)
+        return FAIL(why, "a file gives the whole argument: leave out '%s'", subject->path);
+    if (!fnmatch("*.@(csv|tsv|txt|json|png|npz|gz|zip)", name, FNM_EXTMATCH | FNM_CASEFOLD))
+        return FAIL(why,
+                    "only .npy and raw bytes are read; 'clcap dump --format npy' gives a file to start from");
+    /* The shell leaves a tilde alone after the @. */
+    const char *home = text_starts(name, "~/") ? getenv("HOME") : NULL;
+    char *path = home ? FORMAT("%s%s", home, name + 1) : COPY(name);
+    size_t size = 0;
+    char *file = text_read_file(path, BLOB_SIZE_LIMIT, &size);
+    bool read = false;
+    if (!file)
+        failure_set(why, "cannot read %s: %m", path);
+    else if (npy_is(file, size))
+        read = npy_read(file, size, type, subject->size / type->size, subject->bytes, why);
+    else if (!fnmatch("*.npy", name, FNM_CASEFOLD))
+        failure_set(why, "it does not begin as a .npy file does");
+    else if ((read = size == subject->size))
+        memcpy(subject->bytes, file, size);
+    else
+        failure_set(why, "it holds %zu bytes, and %" PRIu64 " are expected (%" PRIu64 " of type %s)", size,
+                    subject->size, subject->size / type->size, type->name);
+    free(file);
+    free(path);
+    return read;
+}
+
+static bool assign(const struct subject *subject, struct failure *why)
+{
+    const Type__Type *type = subject->typed->type;
+    if (*subject->text == '@')
+        return read_file(subject, subject->text + 1, why);
+    if (subject->typed->origin == TYPE_UNKNOWN && strcmp(subject->text, "0") != 0)
+        return FAIL(why, "the argument's type is not known: give it with --type ARG=TYPE");
+    if (!subject->is_array && subject->typed->origin != TYPE_UNKNOWN)
+        return type->size == subject->size
+                   ? values_assign(type, subject->path, subject->text, subject->bytes, why)
+                   : FAIL(why, "the argument has %" PRIu64 " bytes, and type %s %" PRIu64, subject->size,
+                          type->name, type->size);
+    return values_assign_array(type, subject->size / type->size, subject->path, subject->text, subject->bytes,
+                               why);
+}
+
+static bool edit_memory(struct subject subject, const Cap__Argument *argument, struct fleet *fleet,
+                        struct call *call, struct failure *why)
+{
+    size_t region = argument->region;
+    struct contents contents;
+    if (!call->inputs || region >= call->inputs->n_contents)
+        return FAIL(why, "the call has no inputs to change");
+    uint64_t *before = &call->inputs->contents[region],
+             *after = call->outputs && region < call->outputs->n_contents ? &call->outputs->contents[region]
+                                                                          : NULL;
+    struct blob_prefix old, ended = {0};
+    if (!contents_peek(fleet->reader, *before, &old, why) ||
+        (after && !contents_peek(fleet->reader, *after, &ended, why)) ||
+        !contents_open(&contents, fleet->reader, *before, why))
+        return false;
+    uint8_t *bytes = NEW_ARRAY(uint8_t, contents.size);
+    bool sound = contents.size == call->launch->regions[region]->size ||
+                 FAIL(why, "the contents of a region do not have its size");
+    subject.bytes = sound ? bytes + argument->offset : NULL;
+    subject.size = argument->size;
+    subject.is_array = true;
+    if ((sound = sound && contents_read(&contents, 0, contents.size, bytes, why) && assign(&subject, why))) {
+        *before = edits_store(fleet, bytes, contents.size);
+        if (after && hash_equal(old.hash, ended.hash))
+            *after = *before;
+    }
+    free(bytes);
+    contents_close(&contents);
+    return sound;
+}
+
+static bool edit_argument(struct subject subject, Cap__Argument *argument, struct fleet *fleet,
+                          struct call *call, struct failure *why)
+{
+    bool is_null = !*subject.path && !strcasecmp(subject.text, "null");
+    switch (argument->kind) {
+    case CAP__ARGUMENT__KIND__VALUE:
+        subject.bytes = argument->value.data;
+        subject.size = argument->value.len;
+        return assign(&subject, why);
+    case CAP__ARGUMENT__KIND__LOCAL:
+        return (!*subject.path && parse_size(subject.text, &argument->size, why) && argument->size) ||
+               FAIL(why, "it is local memory, which takes a size in bytes, such as 4096 or 16KiB");
+    case CAP__ARGUMENT__KIND__BUFFER:
+    case CAP__ARGUMENT__KIND__POINTER:
+        if (!is_null)
+            return edit_memory(subject, argument, fleet, call, why);
+        argument->kind = CAP__ARGUMENT__KIND__NULL;
+        return true;
+    case CAP__ARGUMENT__KIND__IMAGE:
+        return edit_memory(subject, argument, fleet, call, why);
+    case CAP__ARGUMENT__KIND__SAMPLER:
+        return FAIL(why, "a sampler cannot be changed here; declare another in the source, with --source");
+    default:
+        return is_null ||
+               FAIL(why, "the recorded argument is null or unset, so it has no contents to change");
+    }
+}
+
+bool argument_edit_apply(const char *edit, const struct typed_argument *typed, size_t index,
+                         struct fleet *fleet, struct call *call, struct failure *why)
+{
+    const char *start = name_end(edit), *text = strchr(edit, '=') + 1;
+    char *path = must(strndup(start, strcspn(start, "= ")));
+    bool edited =
+        edit_argument((struct subject){.typed = typed, .path = path, .text = text + strspn(text, " ")},
+                      call->launch->arguments[index], fleet, call, why);
+    free(path);
+    return edited;
+}
