@@ -83,7 +83,7 @@ static uint32_t shrink_plane(struct codec *codec, const uint8_t *plane, size_t s
     enum { TEXT_LEVEL = 3, MATCHING_LEVEL = 1, HUFFMAN_LEVEL = -4096 };
     /* In quarter bits. Packing is ten times as fast as Huffman coding, and may cost this much more. A Huffman
      * table takes microseconds to build, which a small plane repays only if it shrinks by half. */
-    enum { PACKING_ALLOWANCE = 7, SMALL = 4096 };
+    enum { PACKING_ALLOWANCE = 6, SMALL = 4096 };
     if (!memcmp(plane, plane + 1, size - 1)) {
         *out = *plane;
         return 1;

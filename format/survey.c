@@ -4,20 +4,31 @@
 
 enum { RUNS = 4, LONGEST_RUN = 60, WARM_UP = 2, TOO_SMALL = 64 };
 
-/* The collision entropy of RUNS runs of bytes, `stride` apart: minus the logarithm of the chance that two are
- * equal. */
+/* In 256ths, with a straight line between the powers of two. */
+static unsigned logarithm(unsigned value)
+{
+    unsigned whole = 31 - (unsigned)__builtin_clz(value);
+    return (whole << 8) + (value << 8 >> whole) - 256;
+}
+
+/* Estimated from RUNS runs of bytes, `stride` apart. */
 static unsigned entropy(const uint8_t *bytes, size_t run, size_t stride)
 {
     uint8_t seen[256] = {0};
-    uint64_t pairs = 0, all = RUNS * run * (RUNS * run - 1) / 2;
+    unsigned count = RUNS * (unsigned)run, pairs = 0, sum = 0;
     for (size_t i = 0; i < run; i++)
         for (size_t r = 0; r < RUNS; r++)
             pairs += seen[bytes[r * stride + i]]++;
     /* Noise has one equal pair in 256, give or take. */
-    if (pairs <= all / (run == LONGEST_RUN ? 180 : 128))
+    if (pairs <= count * (count - 1) / 2 / (run == LONGEST_RUN ? 180 : 128))
         return ENTROPY_OF_NOISE;
-    uint64_t ratio = 16 * all / pairs;
-    return 63 - (unsigned)__builtin_clzll(ratio * ratio * ratio * ratio) - 16;
+    /* A byte seen once is usually much rarer than a sample so small can show. */
+    for (size_t i = 0; i < run; i++)
+        for (size_t r = 0; r < RUNS; r++) {
+            unsigned times = seen[bytes[r * stride + i]];
+            sum += logarithm(count) - logarithm(times) + (times == 1 ? 2 * 256 : 0);
+        }
+    return sum / count / 64 < ENTROPY_OF_NOISE ? sum / count / 64 : ENTROPY_OF_NOISE - 1;
 }
 
 /* For each 8 bytes. */
@@ -81,7 +92,7 @@ struct layout survey_layout(const uint8_t *data, size_t size, const struct layou
     /* Bytes that are all alike in kind, as in text, keep their matches only if they stay in order. */
     const struct layout plain = {1, 0};
     unsigned unsplit = hint ? 8 * ENTROPY_OF_NOISE : layout_entropy(plain, data, size, run);
-    if ((unsplit < 8 * ENTROPY_OF_NOISE && unsplit <= lowest + WORTH_A_CHANGE) ||
+    if ((unsplit < 8 * ENTROPY_OF_NOISE && unsplit <= lowest + lowest / 32) ||
         (!best.width && repeats(data, size)))
         return plain;
     return best;
@@ -89,7 +100,7 @@ struct layout survey_layout(const uint8_t *data, size_t size, const struct layou
 
 struct texture survey_texture(const uint8_t *plane, size_t size)
 {
-    enum { SHORT_RUN = 24, LARGE = 8192, ABOUT_A_BIT = 3 };
+    enum { SHORT_RUN = 24, LARGE = 8192, ABOUT_A_BIT = 4 };
     size_t run = size < LARGE ? SHORT_RUN : LONGEST_RUN;
     if (size < RUNS * run)
         return (struct texture){0, true};
