@@ -170,10 +170,7 @@ void argument_set_pointer(cl_kernel handle, cl_uint index, const void *pointer, 
     if (!kernel)
         return;
     struct argument *argument = &kernel->arguments[index];
-    struct memory *memory = pointer && !unknown ? shared_find(pointer) : NULL;
-    /* A pointer just past the end is valid too. */
-    if (pointer && !unknown && !memory)
-        memory = shared_find((const char *)pointer - 1);
+    struct memory *memory = pointer && !unknown ? shared_pointed_to(pointer) : NULL;
     if (memory) {
         clear(argument, CAP__ARGUMENT__KIND__POINTER);
         argument->memory = memory;

@@ -15,6 +15,7 @@ static void destroy(void *object)
     definitions_free(build->definitions);
     free(build->language_options);
     free(build->incomplete);
+    free(build->last_calls);
     pthread_mutex_destroy(&build->lock);
     free(build);
 }
@@ -30,6 +31,22 @@ static const void *key(uint64_t number)
 bool build_is_in_use(uint64_t number)
 {
     return object_exists(&builds, key(number));
+}
+
+uint64_t build_note_call(struct build *build, cl_device_id device, uint64_t number)
+{
+    /* Each device has variables of its own, except in the PoCL versions that do not report them. */
+    bool shared = build->globals == CAP__CALL__GLOBALS__POSSIBLE;
+    for (struct last_call *last = build->last_calls; last < build->last_calls + build->last_call_count;
+         last++)
+        if (shared || last->device == device) {
+            uint64_t previous = last->number;
+            last->number = number;
+            return previous < number ? previous : 0;
+        }
+    if (!ARRAY_ADD(build->last_calls, build->last_call_count, (struct last_call){device, number}))
+        recorder_need(NULL);
+    return 0;
 }
 
 /* What the program asks for. */

@@ -39,6 +39,8 @@ void history_launch_left_out(void)
 struct command command_start(Cap__Command__Type type, cl_command_queue queue, cl_uint wait_count,
                              const cl_event *waits, cl_event *event)
 {
+    if (queue)
+        events_note_waits((struct waits){wait_count, waits});
     return (struct command){.type = type,
                             .queue = queue ? queue_get(queue) : NULL,
                             .waits = {waits ? wait_count : 0, waits},

@@ -37,6 +37,8 @@ static struct device *add_device(cl_device_id handle)
     device->runs_only_in_waits = device_is_oclgrind(description);
     device->runs_native_kernels =
         description->type & CL_DEVICE_TYPE_CPU && description->execution_capabilities & CL_EXEC_NATIVE_KERNEL;
+    device->divides_buffers =
+        strstr(description->platform_vendor, "pocl") && strtol(description->driver_version, NULL, 10) >= 4;
     recorder_write(RECORD_DEVICE, device->number, description, false);
     object_register(&devices, device, handle);
     return device;

@@ -12,6 +12,7 @@ struct device {
     cl_platform_id platform;
     Cap__Device *description;
     bool runs_native_kernels; /* on memory that the host can address */
+    bool divides_buffers;     /* its native kernels crash on a buffer that has had sub-buffers */
     bool runs_only_in_waits;  /* as Oclgrind does */
 };
 

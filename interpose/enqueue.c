@@ -37,7 +37,7 @@ static cl_int leave_out(const struct launch_request *request, uint64_t number)
     history_launch_left_out();
     if (kernel->build && (!kernel->build->globals_known || kernel->build->globals)) {
         pthread_mutex_lock(&kernel->build->lock);
-        kernel->build->last_call = number;
+        build_note_call(kernel->build, request->queue->device, number);
         kernel->build->history_broken = true;
         pthread_mutex_unlock(&kernel->build->lock);
     }
@@ -72,6 +72,8 @@ static bool native_kernels_can_read(const struct launch *launch, const struct qu
         /* They see whole buffers only, which would move a parent between devices that share it. */
         if (region->root->is_image || (queue->shares_context && region->shape.size != region->root->size))
             return false;
+        if (region->root->divided && queue->known_device->divides_buffers)
+            return false;
     }
     return queue->known_device->runs_native_kernels;
 }
@@ -92,7 +94,7 @@ static cl_int record(struct launch *launch, const struct launch_request *request
     if (!events_await_the_host())
         return route_blocking(launch, request);
     return route_unobserved(launch, request,
-                            "under Oclgrind, images cannot be read while a user event is unset");
+                            "under Oclgrind, images cannot be read while a command awaits a user event");
 }
 
 static cl_int enqueue_known(const struct launch_request *request, bool submit)
@@ -123,6 +125,7 @@ static cl_int enqueue_known(const struct launch_request *request, bool submit)
 
 static cl_int enqueue(cl_command_queue queue, cl_kernel kernel, struct launch_request request, bool submit)
 {
+    events_note_waits(request.waits);
     request.queue = queue_get(queue);
     request.kernel = kernel_get(kernel);
     cl_int status = CL_SUCCESS;

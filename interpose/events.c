@@ -9,6 +9,7 @@ struct event {
     cl_command_type type;
     cl_event first, last; /* NULL unless it is a stand-in */
     atomic_bool seen_complete;
+    _Atomic enum gate { GATE_OPEN, GATE_CLOSED, GATE_AWAITED } gate; /* open, unless an unset user event */
 };
 
 void event_release(cl_event handle)
@@ -26,11 +27,25 @@ static void destroy(void *object)
 }
 
 static struct registry events = {.destroy = destroy};
-static atomic_size_t unset_user_events;
+static atomic_size_t unset_user_events, awaited_user_events;
 
 bool events_await_the_host(void)
 {
-    return unset_user_events != 0;
+    return awaited_user_events != 0;
+}
+
+void events_note_waits(struct waits waits)
+{
+    for (cl_uint i = 0; unset_user_events && waits.events && i < waits.count; i++) {
+        struct event *event = object_find(&events, waits.events[i]);
+        enum gate closed = GATE_CLOSED;
+        if (event && event->gate == closed) {
+            awaited_user_events++;
+            if (!atomic_compare_exchange_strong(&event->gate, &closed, GATE_AWAITED))
+                awaited_user_events--;
+        }
+        object_drop(event);
+    }
 }
 
 void event_note(cl_event handle, uint64_t sequence)
@@ -196,14 +211,22 @@ cl_event hook_clCreateUserEvent(cl_context context, cl_int *status)
         struct command command = command_start(CAP__COMMAND__TYPE__USER_EVENT, NULL, 0, NULL, &handle);
         command_finish(&command, CL_SUCCESS);
     }
+    struct event *event = object_find(&events, handle);
+    if (event)
+        event->gate = GATE_CLOSED;
+    object_drop(event);
     return handle;
 }
 
 cl_int hook_clSetUserEventStatus(cl_event handle, cl_int value)
 {
     struct command command = command_start(CAP__COMMAND__TYPE__SET_USER_EVENT, NULL, 1, &handle, NULL);
+    struct event *event = object_find(&events, handle);
     cl_int status = command_finish(&command, next.clSetUserEventStatus(handle, value));
-    if (!status)
+    if (!status && event) {
         unset_user_events--;
+        awaited_user_events -= atomic_exchange(&event->gate, GATE_OPEN) == GATE_AWAITED;
+    }
+    object_drop(event);
     return status;
 }

@@ -23,7 +23,9 @@ uint64_t *events_sequences(struct waits waits, size_t *count);
 /* An event's execution status; an error if the driver will not say. */
 cl_int event_status(cl_event handle);
 
-/* Whether the program has a user event that it has not set. If not, every command will get its turn. */
+/* Comes before the enqueue of any command with that wait list. */
+void events_note_waits(struct waits waits);
+/* Whether a command waits for a user event that the program has not set. If not, each will get its turn. */
 bool events_await_the_host(void);
 
 /* Accepts NULL. */

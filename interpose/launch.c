@@ -156,9 +156,8 @@ static void describe_program(struct draft *draft, const struct launch_request *r
         build->globals = describe_globals(&next, kernel->program->handle, request->queue->device,
                                           request->queue->known_device->description, build->language_options);
     build->globals_known = true;
-    if ((call->globals = build->globals) && build->last_call < draft->launch->number)
-        call->previous_call = build->last_call;
-    build->last_call = draft->launch->number;
+    if ((call->globals = build->globals))
+        call->previous_call = build_note_call(build, request->queue->device, draft->launch->number);
     bool broken = build->history_broken;
     pthread_mutex_unlock(&build->lock);
     if (build->incomplete)

@@ -106,6 +106,7 @@ static void attach_to_parent(struct memory *memory, struct origin origin)
         return;
     }
     struct memory *root = memory->root = object_hold(parent->root);
+    root->divided = true;
     memory->offset = parent->offset + origin.offset;
     if (memory->is_image && root->kind == CAP__REGION__KIND__BUFFER) {
         Cap__Image *image = &memory->image;

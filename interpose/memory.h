@@ -22,6 +22,7 @@ struct memory {
     cl_context context;
     char *address; /* of SVM, USM or the program's own host memory; else NULL */
     atomic_size_t pins;
+    atomic_bool divided;                /* another object has been made from it */
     const char *_Atomic native_address; /* these two are of route_native.c */
     _Atomic uint64_t located_on;
     atomic_bool exposed;       /* its bytes may change with no OpenCL call */

@@ -63,10 +63,24 @@ struct queue *queue_get(cl_command_queue handle)
     return queue ? queue : object_find(&queues, note_queue(handle));
 }
 
+static void do_nothing(void *unused)
+{
+    (void)unused;
+}
+
 cl_event queue_mark_entry(const struct queue *queue, struct waits waits)
 {
+    /* On an out-of-order queue PoCL's markers wait for all earlier commands, whatever their wait list. */
+    const struct device *device = queue->lane.out_of_order ? device_get(queue->device) : NULL;
+    cl_event marker = NULL;
+    if (device && device->runs_native_kernels)
+        return next.clEnqueueNativeKernel(queue->handle, do_nothing, NULL, 0, 0, NULL, NULL, waits.count,
+                                          waits.events, &marker)
+                   ? NULL
+                   : marker;
+
     /* With no wait list, a marker on an out-of-order queue would wait for all earlier commands. */
-    cl_event marker = NULL, nothing = NULL;
+    cl_event nothing = NULL;
     if (queue->lane.out_of_order && !waits.count) {
         if (!(nothing = next.clCreateUserEvent(queue->context, NULL)))
             return NULL;

@@ -138,10 +138,11 @@ void races_settle(void)
     unlock_and_free(poll_all());
 }
 
-/* Whether a launch that the queue does not order may still need memory that the command writes. */
+/* Whether a launch that the queue does not order may need memory that the command writes: one that is
+ * pending, or one still to come while the host holds the command back. */
 static bool may_meet_a_launch(const struct pending_write *write)
 {
-    bool found = false;
+    bool found = events_await_the_host();
     pthread_mutex_lock(&lock);
     for (size_t i = 0; i < write->access_count; i++) {
         const struct memory_use *use = &write->accesses[i].root->use;

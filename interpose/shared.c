@@ -109,6 +109,12 @@ struct memory *shared_find(const void *address)
     return memory;
 }
 
+struct memory *shared_pointed_to(const void *pointer)
+{
+    struct memory *memory = shared_find(pointer);
+    return memory ? memory : shared_find((const char *)pointer - 1);
+}
+
 void shared_scan(const void *data, size_t size, void (*found)(void *context, struct memory *memory),
                  void *context)
 {
@@ -116,9 +122,9 @@ void shared_scan(const void *data, size_t size, void (*found)(void *context, str
     for (size_t at = 0; at + sizeof(uintptr_t) <= size; at += sizeof(uintptr_t)) {
         const char *pointer = NULL;
         memcpy(&pointer, (const char *)data + at, sizeof pointer);
-        if ((uintptr_t)pointer - low >= span || (uintptr_t)pointer - last < last_size)
+        if ((uintptr_t)pointer - low > span || (uintptr_t)pointer - last < last_size)
             continue;
-        struct memory *memory = shared_find(pointer);
+        struct memory *memory = shared_pointed_to(pointer);
         if (memory) {
             last = (uintptr_t)memory->address;
             last_size = memory->size;

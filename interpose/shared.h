@@ -13,6 +13,8 @@ void shared_forget(const void *address);
 /* The allocation that holds `address`, held for the caller, or NULL. */
 struct memory *shared_find(const void *address);
 
+/* The same, but a pointer just past the end of an allocation counts too. */
+struct memory *shared_pointed_to(const void *pointer);
 bool shared_any(void);
 
 /* Calls `found` with the allocations that aligned words in `data` point into; perhaps more than once. */

@@ -35,7 +35,9 @@ static cl_mem buffer_for(struct run *run, const Cap__Argument *argument)
     const struct place *place = &run->places[argument->region];
     const struct resident *resident = place->resident;
     cl_buffer_region range = {place->offset + argument->offset, argument->size};
-    if (!range.origin && range.size == resident_size(resident))
+    /* An image need not fill its buffer, and PoCL makes none from a sub-buffer. */
+    if (!range.origin &&
+        (range.size == resident_size(resident) || argument->kind == CAP__ARGUMENT__KIND__IMAGE))
         return resident->handle;
     cl_int status = CL_SUCCESS;
     cl_mem part = cl.clCreateSubBuffer(resident->handle, kernel_access(argument->flags),
@@ -115,6 +117,10 @@ static void declare_shared_memory(struct run *run)
         for (const struct place *place = run->places; place < run->places + run->call.region_count; place++)
             if (place->resident->address && place->resident->usm == usm)
                 APPEND(pointers, count, place->resident->address);
+        /* Intel's driver refuses a launch that lists USM without these. */
+        for (cl_kernel_exec_info kind = CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL;
+             usm && count && kind <= CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL; kind++)
+            cl.clSetKernelExecInfo(run->kernel, kind, sizeof(cl_bool), &(cl_bool){CL_TRUE});
         if (count)
             cl.clSetKernelExecInfo(run->kernel,
                                    usm ? CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL : CL_KERNEL_EXEC_INFO_SVM_PTRS,

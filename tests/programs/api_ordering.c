@@ -43,7 +43,7 @@ static void write_held_back(void)
     struct array a = new_array(), b = new_array(), later = {a.memory, malloc(BYTES)};
     cl_event go = clCreateUserEvent(context, NULL);
     cl_command_queue first = queue;
-    overwrite(new_array(), go);
+    CHECK(clEnqueueMarkerWithWaitList(queue, 1, &go, NULL));
     overwrite(later, NULL);
     queue = new_queue(0);
     blend(kernel, a, b, 2, NULL);
@@ -106,6 +106,21 @@ static void overtaking(void)
     CHECK(clSetUserEventStatus(go, CL_COMPLETE));
     CHECK(clWaitForEvents(1, &slow));
     require_model(b);
+}
+
+/* Both launches wait for the host, which lets the first go only when the second has ended. */
+static void released_in_reverse(void)
+{
+    cl_kernel kernel = new_blend();
+    cl_event gates[2], ends[2];
+    queue = new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    for (int i = 0; i < 2; i++)
+        ends[i] = blend(kernel, new_array(), new_array(), 2, gates[i] = clCreateUserEvent(context, NULL));
+    for (int i = 2; i-- > 0;) {
+        CHECK(clSetUserEventStatus(gates[i], CL_COMPLETE));
+        CHECK(clFlush(queue));
+        AWAIT(status_of(ends[i]) == CL_COMPLETE);
+    }
 }
 
 static void alternate(cl_command_queue one, cl_command_queue other, cl_kernel kernel)
@@ -302,7 +317,7 @@ static void queue_released_while_pending(void)
 }
 
 MAIN(CASE(inputs_come_late), CASE(write_held_back), CASE(failed_user_event), CASE(never_ready),
-     CASE(barriers), CASE(overtaking), CASE(two_queues), CASE(two_devices), CASE(contexts_and_platforms),
-     CASE(shared_but_unchanged), CASE(racing_write), CASE(written_while_mapped),
+     CASE(barriers), CASE(overtaking), CASE(released_in_reverse), CASE(two_queues), CASE(two_devices),
+     CASE(contexts_and_platforms), CASE(shared_but_unchanged), CASE(racing_write), CASE(written_while_mapped),
      CASE(events_keep_their_meaning), CASE(from_callbacks), CASE(poll_then_exit),
      CASE(queue_released_while_pending))
