@@ -1,0 +1,78 @@
+/* Launches the kernels of a source file as its command line says, so that a test needs no program of its own.
+ *
+ * Usage: launcher SOURCE OPTIONS [LAUNCH [-- LAUNCH]...], where a LAUNCH is KERNEL GLOBAL LOCAL ARGUMENT...
+ * Sizes are like 64x4, or "-" for none. An argument is one of these; the same word is the same memory:
+ *   value:FILE   buffer:FILE   constant:FILE   blank:BYTES:NAME   local:BYTES   image:ORDER:TYPE:W:H:FILE */
+#include "harness.h"
+
+#include <search.h>
+
+static void *read_file(const char *path, size_t *size)
+{
+    FILE *file = fopen(path, "rb");
+    check(!file || fseek(file, 0, SEEK_END), path, __LINE__);
+    char *bytes = calloc((*size = ftell(file)) + 1, 1);
+    rewind(file);
+    check(fread(bytes, 1, *size, file) != *size, path, __LINE__);
+    fclose(file);
+    return bytes;
+}
+
+static cl_mem make_memory(const char *word)
+{
+    cl_image_format format;
+    cl_image_desc shape = {.image_type = CL_MEM_OBJECT_IMAGE2D};
+    size_t size = 0;
+    cl_int status = CL_SUCCESS;
+    if (sscanf(word, "blank:%zu", &size) == 1)
+        return buffer(0, size, NULL);
+    void *bytes = read_file(strrchr(word, ':') + 1, &size);
+    cl_mem made = sscanf(word, "image:%u:%u:%zu:%zu", &format.image_channel_order,
+                         &format.image_channel_data_type, &shape.image_width, &shape.image_height) == 4
+                      ? clCreateImage(context, CL_MEM_COPY_HOST_PTR, &format, &shape, bytes, &status)
+                      : buffer(CL_MEM_COPY_HOST_PTR | (*word == 'c' ? CL_MEM_READ_ONLY : 0), size, bytes);
+    CHECK(status);
+    free(bytes);
+    return made;
+}
+
+static void set_argument(cl_kernel kernel, cl_uint index, char *word)
+{
+    size_t size = 0;
+    if (sscanf(word, "local:%zu", &size) == 1) {
+        CHECK(clSetKernelArg(kernel, index, size, NULL));
+    } else if (!strncmp(word, "value:", strlen("value:"))) {
+        void *bytes = read_file(word + strlen("value:"), &size);
+        CHECK(clSetKernelArg(kernel, index, size, bytes));
+        free(bytes);
+    } else {
+        ENTRY *memory = hsearch((ENTRY){word, NULL}, ENTER);
+        memory->data = memory->data ? memory->data : make_memory(word);
+        ARG(kernel, index, memory->data);
+    }
+}
+
+static int read_sizes(const char *text, size_t *sizes)
+{
+    return *text == '-' ? 0 : sscanf(text, "%zux%zux%zu", sizes, sizes + 1, sizes + 2);
+}
+
+int main(int count, char **words)
+{
+    size_t size = 0, global[3], local[3];
+    check(count < 3 || !hcreate(count), "reading the command line", __LINE__);
+    open_device();
+    char *source = read_file(words[1], &size);
+    cl_program program = build(source, words[2]);
+    free(source);
+    for (int at = 3; at + 2 < count; at++) {
+        cl_kernel kernel = kernel_of(program, words[at++]);
+        int dimensions = read_sizes(words[at++], global), grouped = read_sizes(words[at++], local);
+        for (cl_uint index = 0; at < count && strcmp(words[at], "--") != 0; index++)
+            set_argument(kernel, index, words[at++]);
+        CHECK(clEnqueueNDRangeKernel(queue, kernel, dimensions, NULL, global, grouped ? local : NULL, 0, NULL,
+                                     NULL));
+        CHECK(clFinish(queue));
+    }
+    return 0;
+}
