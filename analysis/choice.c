@@ -26,14 +26,14 @@ static uint64_t next_by_number(const struct choice *choice, enum term_kind kind,
     return best;
 }
 
-static bool is_named(const struct choice *choice, uint64_t number)
+bool choice_names_kernel(const struct selection *selection, struct reader *reader, uint64_t number)
 {
     struct failure ignored;
-    Cap__Call *call = reader_load(choice->reader, RECORD_CALL, number, &ignored);
+    Cap__Call *call = reader_load(reader, RECORD_CALL, number, &ignored);
     const Cap__Kernel *kernel =
-        call ? reader_definition(choice->reader, RECORD_KERNEL, call->kernel, &ignored) : NULL;
+        call ? reader_definition(reader, RECORD_KERNEL, call->kernel, &ignored) : NULL;
     record_free(call);
-    return !kernel || selection_has_kernel(&choice->selection, kernel->name);
+    return !kernel || selection_has_kernel(selection, kernel->name);
 }
 
 uint64_t choice_next_call(const struct choice *choice, uint64_t after)
@@ -43,7 +43,7 @@ uint64_t choice_next_call(const struct choice *choice, uint64_t after)
     uint64_t numbered = next_by_number(choice, TERM_RANGE, after);
     if (selection_has(&choice->selection, TERM_NAME))
         while ((after = reader_next(choice->reader, RECORD_CALL, after)) && after != numbered)
-            if (is_named(choice, after))
+            if (choice_names_kernel(&choice->selection, choice->reader, after))
                 return after;
     return numbered;
 }

@@ -124,6 +124,13 @@ bool compare_versions(struct comparison *comparison, const struct call *call, co
     for (size_t i = 0; compared && i < count; i++) {
         struct tally tally;
         compared = compare_extent(&tally, &extents[i], expected, actual, tolerance, why);
+        /* A buffer that is no array of its type, such as a header and what follows, may have data anywhere. */
+        if (compared && !tally.values && extents[i].size % extents[i].type->size &&
+            type_has_padding(extents[i].type)) {
+            extents[i].size -= extents[i].size % extents[i].type->size;
+            extents[i].type = type_of_bytes();
+            compared = compare_extent(&tally, &extents[i], expected, actual, tolerance, why);
+        }
         comparison->tolerated += tally.tolerated;
         if (tally.values)
             APPEND(comparison->differences, comparison->count,

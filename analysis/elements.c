@@ -52,7 +52,7 @@ struct extent *extents_of_call(const struct call *call, const struct typed_call 
         bool repeated = false;
         for (const struct extent *other = extents; other && other < extents + *count; other++)
             repeated |= other->region == extent.region && other->offset == extent.offset &&
-                        other->size == extent.size && !strcmp(other->type->name, extent.type->name);
+                        other->size == extent.size && messages_equal(other->type, extent.type);
         if (!repeated)
             APPEND(extents, *count, extent);
     }

@@ -1,6 +1,7 @@
 #include "analysis/findings.h"
 
 #include "base/must.h"
+#include "base/opencl.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -81,15 +82,29 @@ static bool is_global(const struct log_entry *entry)
     return !strcmp(entry->space, "global") || !strcmp(entry->space, "constant");
 }
 
-static int find_argument(const struct scene *scene, const struct log_entry *entry, const char *text,
-                         int64_t *offset)
+/* The region that an entry's address is in or near, or -1. */
+static int find_region(const struct scene *scene, const struct log_entry *entry)
 {
     for (size_t i = 0; is_global(entry) && scene->addresses && i < scene->call->region_count; i++)
-        if (scene->addresses[i] && buffer_number(scene->addresses[i]) == buffer_number(entry->address)) {
-            *offset = (int64_t)(entry->address - scene->addresses[i]);
-            return findings_nearest_argument(scene->call, scene->typed, i, offset, text);
-        }
+        if (scene->addresses[i] && buffer_number(scene->addresses[i]) == buffer_number(entry->address))
+            return (int)i;
     return -1;
+}
+
+/* Oclgrind gives no address for these. The buffer is named if the line mentions only one that it can be. */
+static void print_forbidden(FILE *out, const struct scene *scene, bool written, const char *text)
+{
+    size_t count = 0, last = 0;
+    for (size_t i = 0; i < scene->call->launch->n_arguments; i++)
+        if (scene->call->launch->arguments[i]->flags & (written ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY) &&
+            mentions(text, scene->typed->arguments[i].name)) {
+            count++;
+            last = i;
+        }
+    if (count == 1)
+        fprintf(out, "%s, ", argument_label(scene->typed, last));
+    fprintf(out, "a buffer made %s%s %s", written ? "CL_MEM_READ_ONLY" : "CL_MEM_WRITE_ONLY", count == 1 ? "," : "",
+            written ? "written" : "read");
 }
 
 static void print_actor(FILE *out, const struct actor *actor, const struct source_line *source,
@@ -115,6 +130,37 @@ static char *name_memory(const struct scene *scene, const struct log_entry *entr
     return FORMAT("%s memory", entry->space);
 }
 
+static const char *racing_verb(const struct log_entry *entry, int side)
+{
+    if (entry->actors[side].reads)
+        return "read";
+    return entry->actors[!side].reads || text_starts(entry->headline, "Write-write") ? "written" : "used";
+}
+
+static void print_deed(FILE *out, const struct scene *scene, const struct log_entry *entry, const char *memory,
+                       const char *text)
+{
+    const char *headline = entry->headline;
+    bool invalid = text_starts(entry->kind, "invalid-"), written = text_ends(entry->kind, "write");
+    if (!strcmp(entry->kind, "data-race"))
+        fprintf(out, "%s %s", memory, racing_verb(entry, 0));
+    else if (invalid && *entry->space)
+        fprintf(out, "%s %s", memory, written ? "written" : "read");
+    else if (invalid && text_ends(headline, "-only buffer"))
+        print_forbidden(out, scene, written, text);
+    else if (text_starts(headline, "Uninitialized value written"))
+        fprintf(out, "%s given an uninitialised value", memory);
+    else if (text_starts(headline, "Controlflow"))
+        fputs("an uninitialised value decides a branch or goes to a built-in function", out);
+    else if (!strcmp(entry->kind, "uninitialized"))
+        fputs("an address or index depends on an uninitialised value", out);
+    else if (!strcmp(entry->kind, "barrier-divergence"))
+        fprintf(out, "not all work-items of a group %s",
+                strstr(headline, "barrier") ? "reach the barrier" : "make the same asynchronous copy");
+    else if (*headline)
+        fprintf(out, "%c%s", tolower((unsigned char)*headline), headline + 1);
+}
+
 static char *describe(const struct scene *scene, const struct log_entry *entry, const struct finding *finding,
                       int argument)
 {
@@ -122,35 +168,11 @@ static char *describe(const struct scene *scene, const struct log_entry *entry, 
     FILE *out = text_begin(&stream);
     uint32_t dimensions = scene->call->launch->dimensions;
     char *memory = name_memory(scene, entry, argument, finding->offset);
-    bool race = !strcmp(entry->kind, "data-race"),
-         invalid = *entry->space && text_starts(entry->kind, "invalid-");
-    if (race)
-        fprintf(out, "%s %s", memory,
-                entry->actors[0].reads                              ? "read"
-                : entry->actors[1].reads || *entry->headline == 'W' ? "written"
-                                                                    : "used");
-    else if (invalid)
-        fprintf(out, "%s %s", memory, text_ends(entry->kind, "read") ? "read" : "written");
-    else if (text_starts(entry->headline, "Uninitialized value written"))
-        fprintf(out, "%s given an uninitialised value", memory);
-    else if (text_starts(entry->headline, "Controlflow"))
-        fputs("a branch depends on an uninitialised value", out);
-    else if (!strcmp(entry->kind, "uninitialized"))
-        fputs("an address or index depends on an uninitialised value", out);
-    else if (!strcmp(entry->kind, "barrier-divergence"))
-        fputs(strstr(entry->headline, "barrier")
-                  ? "not all work-items of a group reach the barrier"
-                  : "not all work-items of a group make the same asynchronous copy",
-              out);
-    else
-        fprintf(out, "%c%s", tolower((unsigned char)*entry->headline),
-                entry->headline + (*entry->headline != '\0'));
+    bool invalid = *entry->space && text_starts(entry->kind, "invalid-");
+    print_deed(out, scene, entry, memory, finding->source.text);
     print_actor(out, &entry->actors[0], &finding->source, dimensions);
-    if (race) {
-        fprintf(out, " and %s",
-                entry->actors[1].reads                              ? "read"
-                : entry->actors[0].reads || *entry->headline == 'W' ? "written"
-                                                                    : "used");
+    if (!strcmp(entry->kind, "data-race")) {
+        fprintf(out, " and %s", racing_verb(entry, 1));
         print_actor(out, &entry->actors[1], &finding->other_source, dimensions);
         fputs(", with nothing to order the two", out);
     } else if (invalid && argument >= 0) {
@@ -160,7 +182,7 @@ static char *describe(const struct scene *scene, const struct log_entry *entry, 
     } else if (invalid && !is_global(entry)) {
         fputs(", out of bounds", out);
     } else if (entry->detail) {
-        fprintf(out, " (o%s)", entry->detail + 1);
+        fprintf(out, "; o%s", entry->detail + 1);
     }
     free(memory);
     return text_end(&stream);
@@ -174,43 +196,64 @@ static struct source_line find_line(const struct scene *scene, const struct acto
                : (struct source_line){.header = -1};
 }
 
+static void finding_free(struct finding *finding)
+{
+    free(finding->message);
+    free(finding->argument);
+    free(finding->identity);
+    source_line_free(&finding->source);
+    source_line_free(&finding->other_source);
+}
+
+static bool comes_before(const uint64_t *item, const uint64_t *other)
+{
+    size_t i = 2;
+    while (i && item[i] == other[i])
+        i--;
+    return item[i] < other[i];
+}
+
 void findings_add_entry(struct findings *findings, const struct scene *scene, const struct log_entry *entry)
 {
     const struct actor *first = &entry->actors[0], *second = &entry->actors[1];
-    char *identity =
-        FORMAT("%s %s %" PRIu64 " %u %u %s", entry->kind, entry->space,
-               is_global(entry) ? buffer_number(entry->address) : 0,
-               first->line < second->line ? first->line : second->line,
-               first->line < second->line ? second->line : first->line, first->file ? first->file : "");
-    for (struct finding *known = findings->items; known && known < findings->items + findings->count; known++)
-        if (known->identity && !strcmp(known->identity, identity)) {
-            known->count++;
-            free(identity);
-            return;
-        }
-    struct finding finding = {.kind = entry->kind,
-                              .count = 1,
-                              .line = first->line,
-                              .other_line = second->line,
-                              .source = find_line(scene, first),
-                              .other_source = find_line(scene, second),
-                              .identity = identity};
-    int argument = find_argument(scene, entry, finding.source.text, &finding.offset);
-    finding.argument = argument >= 0 ? COPY(argument_label(scene->typed, argument)) : NULL;
-    finding.message = describe(scene, entry, &finding, argument);
-    APPEND(findings->items, findings->count, finding);
+    int region = find_region(scene, entry);
+    char *identity = FORMAT("%s %s %d %u %u %s", entry->kind, entry->space, region,
+                            first->line < second->line ? first->line : second->line,
+                            first->line < second->line ? second->line : first->line, first->file ? basename(first->file) : "");
+    size_t place = 0;
+    while (place < findings->count &&
+           !(findings->items[place].identity && !strcmp(findings->items[place].identity, identity)))
+        place++;
+    if (place == findings->count)
+        APPEND(findings->items, findings->count, (struct finding){0});
+    struct finding *finding = &findings->items[place];
+    /* Oclgrind's threads report in any order. The lowest work-item speaks for all, so that runs agree. */
+    if (finding->count++ && !comes_before(first->item, finding->item)) {
+        free(identity);
+        return;
+    }
+    finding_free(finding);
+    *finding = (struct finding){.kind = entry->kind,
+                                .count = finding->count,
+                                .line = first->line,
+                                .other_line = second->line,
+                                .source = find_line(scene, first),
+                                .other_source = find_line(scene, second),
+                                .identity = identity,
+                                .item = {first->item[0], first->item[1], first->item[2]}};
+    int argument = -1;
+    if (region >= 0) {
+        finding->offset = (int64_t)(entry->address - scene->addresses[region]);
+        argument = findings_nearest_argument(scene->call, scene->typed, region, &finding->offset, finding->source.text);
+    }
+    finding->argument = argument >= 0 ? COPY(argument_label(scene->typed, argument)) : NULL;
+    finding->message = describe(scene, entry, finding, argument);
 }
 
 void findings_free(struct findings *findings)
 {
-    for (size_t i = 0; i < findings->count; i++) {
-        struct finding *finding = &findings->items[i];
-        free(finding->message);
-        free(finding->argument);
-        free(finding->identity);
-        source_line_free(&finding->source);
-        source_line_free(&finding->other_source);
-    }
+    for (size_t i = 0; i < findings->count; i++)
+        finding_free(&findings->items[i]);
     free(findings->items);
     *findings = (struct findings){0};
 }

@@ -29,14 +29,26 @@ static bool follow_directive(const char *text, const char *wanted, uint32_t *num
     return true;
 }
 
+/* As strsep, for lines that end in LF, CR LF or CR. */
+static char *next_line(char **rest)
+{
+    char *line = *rest, *end = line ? strpbrk(line, "\r\n") : NULL;
+    *rest = end ? end + 1 + (end[0] == '\r' && end[1] == '\n') : NULL;
+    if (end)
+        *end = '\0';
+    return line;
+}
+
 /* `named` says whether the text as a whole goes by the wanted name. */
 static bool search_text(const struct reader *reader, uint64_t blob, bool named, const char *file,
                         uint32_t line, struct source_line *found)
 {
     struct failure ignored;
     char *whole = contents_load(reader, blob, NULL, &ignored), *rest = whole;
+    if (whole && text_starts(whole, "\xef\xbb\xbf"))
+        rest += strlen("\xef\xbb\xbf");
     uint32_t number = 1, actual = 1;
-    for (char *text; !found->text && (text = strsep(&rest, "\n")); actual++) {
+    for (char *text; !found->text && (text = next_line(&rest)); actual++) {
         if (follow_directive(text, file, &number, &named) || number++ != line || !named)
             continue;
         text += strspn(text, " \t");

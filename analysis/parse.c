@@ -51,23 +51,37 @@ static void add_device_macros(Type__Request *request, const Cap__Device *device)
             add_argument(request, COPY(vendors[i][1]));
 }
 
-static void add_options(Type__Request *request, const char *options, const Cap__Device *device)
+/* Those of the classes up to `last`. */
+static void add_options(Type__Request *request, const char *options, enum option_class last)
 {
+    struct words words;
+    if (!words_split(&words, options))
+        must_die();
+    for (size_t i = 0, first = 0; i < words.count; first = ++i) {
+        enum option_class class = option_classify(&words, &i);
+        for (; first <= i && class <= last; first++)
+            add_argument(request, COPY(words.items[first].plain));
+    }
+    words_free(&words);
+}
+
+static void add_arguments(Type__Request *request, const char *options, const Cap__Device *device)
+{
+    /* Platforms, and where they take further options from. */
+    static const char *const variables[][2] = {{"Portable Computing Language", "POCL_EXTRA_BUILD_FLAGS="},
+                                               {"Oclgrind", "OCLGRIND_BUILD_OPTIONS="},
+                                               {"AMD", "AMD_OCL_BUILD_OPTIONS_APPEND="}};
     const char *fixed[] = {"-x",           "cl",      "-w",
                            "-nostdinc",    "-target", device->address_bits == 32 ? "spir" : "spir64",
                            "-cl-std=CL1.2"};
     for (size_t i = 0; i < COUNT(fixed); i++)
         add_argument(request, COPY(fixed[i]));
     add_device_macros(request, device);
-    struct words words;
-    if (!words_split(&words, options))
-        must_die();
-    for (size_t i = 0, first = 0; i < words.count; first = ++i) {
-        enum option_class class = option_classify(&words, &i);
-        for (; first <= i && class <= OPTION_MATH; first++)
-            add_argument(request, COPY(words.items[first].plain));
-    }
-    words_free(&words);
+    add_options(request, options, OPTION_MATH);
+    for (size_t i = 0; i < device->n_variables; i++)
+        for (size_t k = 0; k < COUNT(variables); k++)
+            if (strstr(device->platform_name, variables[k][0]) && text_starts(device->variables[i], variables[k][1]))
+                add_options(request, device->variables[i] + strlen(variables[k][1]), OPTION_MACRO);
     add_argument(request, COPY("-I."));
 }
 
@@ -122,7 +136,7 @@ Type__Reply *parse_build(const struct reader *reader, const Cap__Build *build, c
     bool ready = folder && source_tree_write(&tree, reader, build, folder, &why);
     if (ready) {
         message_set_text(&request->directory, COPY(tree.directory));
-        add_options(request, tree.options, device);
+        add_arguments(request, tree.options, device);
         add_file(request, COPY("clcap-source.cl"), tree.source, tree.source_size);
         tree.source = NULL;
     }
@@ -135,11 +149,10 @@ Type__Reply *parse_build(const struct reader *reader, const Cap__Build *build, c
     if (reply && *reply->error)
         failure_set(&why, "the source does not parse: %s",
                     reply->error + (text_starts(reply->error, "clcap-") ? strlen("clcap-") : 0));
-    if (!reply)
-        reply = message_copy(&(Type__Reply)TYPE__REPLY__INIT),
+    if (!reply || *reply->error) {
+        reply = reply ? reply : message_copy(&(Type__Reply)TYPE__REPLY__INIT);
         message_set_text(&reply->error, COPY(why.text));
-    else if (*reply->error)
-        message_set_text(&reply->error, COPY(why.text));
+    }
     if (folder)
         remove_tree(folder);
     free(folder);

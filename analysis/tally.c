@@ -1,12 +1,10 @@
 #include "analysis/tally.h"
 
+#include "analysis/sums.h"
+
 #include <float.h>
 #include <math.h>
 #include <string.h>
-
-/* OpenCL allows its least exact functions 16 ULP, and a kernel chains several. A half has too few bits for
- * that. */
-enum { ROUNDING_ULP = 64, ROUNDING_ULP_OF_HALF = 4, BLOCK = 256 };
 
 static uint64_t rounding_ulp(Type__Scalar scalar)
 {
@@ -45,7 +43,7 @@ static void rank_mismatch(struct tally *tally, const struct mismatch *mismatch)
 }
 
 /* Returns whether the pair counts as different. */
-static bool tally_floats(struct tally *tally, const struct tolerance *tolerance, const struct mismatch *pair)
+static bool tally_floats(struct tally *tally, struct scale *scale, const struct tolerance *tolerance, const struct mismatch *pair)
 {
     double expected = value_real(pair->expected), actual = value_real(pair->actual),
            error = mismatch_absolute(pair);
@@ -68,15 +66,15 @@ static bool tally_floats(struct tally *tally, const struct tolerance *tolerance,
         return true;
     tally->most_ulp = ulp > tally->most_ulp ? ulp : tally->most_ulp;
     if (ulp > rounding_ulp(pair->expected.scalar))
-        tally->far_error = fmax(tally->far_error, error / rounding_step(pair->expected.scalar));
+        scale->far_error = fmax(scale->far_error, error / rounding_step(pair->expected.scalar));
     if (expected != 0) {
-        tally->exponent_sum += ilogb(expected);
-        tally->exponent_count++;
+        scale->exponent_sum += ilogb(expected);
+        scale->exponent_count++;
     }
     return true;
 }
 
-static bool tally_field(struct tally *tally, const Type__Field *field, const struct tolerance *tolerance,
+static bool tally_field(struct tally *tally, struct scale *scale, const Type__Field *field, const struct tolerance *tolerance,
                         const char *expected, const char *actual, uint64_t element)
 {
     bool differs = false;
@@ -88,7 +86,7 @@ static bool tally_field(struct tally *tally, const Type__Field *field, const str
             continue;
         if (!scalar_is_float(field->scalar))
             tally->gross |= !field->quantized || value_distance(pair.expected, pair.actual) > 1;
-        else if (!tally_floats(tally, tolerance, &pair))
+        else if (!tally_floats(tally, scale, tolerance, &pair))
             continue;
         differs = true;
         tally->values++;
@@ -97,133 +95,64 @@ static bool tally_field(struct tally *tally, const Type__Field *field, const str
     return differs;
 }
 
-static void tally_slowly(struct tally *tally, const Type__Type *type, const struct tolerance *tolerance,
-                         const char *expected, const char *actual, uint64_t first, uint64_t count)
+void tally_slowly(struct tally *tally, const Type__Type *type, const struct tolerance *tolerance,
+                  const void *expected, const void *actual, uint64_t first, uint64_t count)
 {
-    for (uint64_t i = 0; i < count; i++, expected += type->size, actual += type->size) {
+    for (uint64_t i = 0, at = 0; i < count; i++, at += type->size) {
         bool differs = false;
         for (size_t f = 0; f < type->n_fields; f++)
-            differs |= tally_field(tally, type->fields[f], tolerance, expected, actual, first + i);
+            differs |= tally_field(tally, &tally->scales[f % TALLY_SCALES], type->fields[f], tolerance,
+                                   (const char *)expected + at, (const char *)actual + at, first + i);
         tally->elements += differs;
     }
 }
 
-/* The same sums as tally_floats makes, over one block of plain floats or doubles, in a loop without branches
- * that the compiler widens. It does not say where anything is, and it leaves odd values to the slow loop:
- * those that are not finite, subnormal, or zeros of two signs. */
-struct block_sums {
-    uint64_t different, beyond, most_ulp, exponent_count;
-    int64_t exponent_sum;
-    double worst, far_error;
-    bool odd;
-};
-
-#ifdef __x86_64__
-#define WIDENED __attribute__((target_clones("avx2", "default")))
-#else
-#define WIDENED
-#endif
-
-#define DEFINE_SUMS(real, bits, mantissa, bias)                                                            \
-    WIDENED static void sum_##real(const char *expected, const char *actual,                               \
-                                   const struct tolerance *tolerance, uint##bits##_t *flags,               \
-                                   struct block_sums *out)                                                 \
-    {                                                                                                      \
-        typedef int##bits##_t word;                                                                        \
-        typedef uint##bits##_t natural;                                                                    \
-        const word magnitude = INT##bits##_MAX, smallest = (word)1 << (mantissa),                          \
-                   infinite = magnitude - smallest + 1;                                                    \
-        const natural most = tolerance->ulp < (natural)-1 ? (natural)tolerance->ulp : (natural)-1;         \
-        const double absolute = tolerance->absolute, relative = tolerance->relative;                       \
-        const word exact = tolerance->given ? 0 : -1;                                                      \
-        word different = 0, beyond = 0, odd = 0, worst = 0, far = 0, exponents = 0, nonzero = 0;           \
-        natural most_ulp = 0;                                                                              \
-        for (size_t i = 0; i < BLOCK; i++) {                                                               \
-            word a, b, error_bits;                                                                         \
-            real x, y;                                                                                     \
-            memcpy(&a, expected + i * sizeof a, sizeof a), memcpy(&x, &a, sizeof x);                       \
-            memcpy(&b, actual + i * sizeof b, sizeof b), memcpy(&y, &b, sizeof y);                         \
-            word p = a & magnitude, q = b & magnitude, differs = -(word)(a != b);                          \
-            real error = y > x ? y - x : x - y;                                                            \
-            memcpy(&error_bits, &error, sizeof error);                                                     \
-            natural ulp = (a ^ b) < 0 ? (natural)p + (natural)q : (natural)(p > q ? p - q : q - p);        \
-            double wide = fabs((double)y - (double)x);                                                     \
-            word counts =                                                                                  \
-                differs &                                                                                  \
-                (exact | -(word)((ulp > most) & (wide > absolute) & (wide > relative * fabs((double)x)))); \
-            odd |= differs & -(word)((p >= infinite) | (q >= infinite) | ((p != 0) & (p < smallest)) |     \
-                                     (ulp == 0) | (error_bits >= infinite));                               \
-            different -= differs, beyond -= counts, flags[i] = (natural)counts;                            \
-            word counted = error_bits & counts, distant = counted & -(word)(ulp > ROUNDING_ULP),           \
-                 usable = counts & -(word)(p != 0);                                                        \
-            worst = counted > worst ? counted : worst;                                                     \
-            far = distant > far ? distant : far;                                                           \
-            ulp &= (natural)counts, most_ulp = ulp > most_ulp ? ulp : most_ulp;                            \
-            exponents += ((p >> (mantissa)) - (bias)) & usable, nonzero -= usable;                         \
-        }                                                                                                  \
-        real worst_error, far_error;                                                                       \
-        memcpy(&worst_error, &worst, sizeof worst), memcpy(&far_error, &far, sizeof far);                  \
-        *out = (struct block_sums){different, beyond,      most_ulp,  nonzero,                             \
-                                   exponents, worst_error, far_error, odd != 0};                           \
-    }                                                                                                      \
-    static uint64_t elements_##real(const uint##bits##_t *flags, uint64_t width)                           \
-    {                                                                                                      \
-        uint64_t count = 0;                                                                                \
-        for (size_t i = 0; i < BLOCK; i += width) {                                                        \
-            uint##bits##_t any = 0;                                                                        \
-            for (size_t k = 0; k < width; k++)                                                             \
-                any |= flags[i + k];                                                                       \
-            count += any & 1;                                                                              \
-        }                                                                                                  \
-        return count;                                                                                      \
-    }
-
-DEFINE_SUMS(float, 32, 23, 127)
-DEFINE_SUMS(double, 64, 52, 1023)
-
-/* False if the block needs the slow loop, as one does that may hold the first or the worst difference. */
-static bool tally_quickly(struct tally *tally, const Type__Field *field, const struct tolerance *tolerance,
-                          const char *expected, const char *actual, double worst)
+static void scale_merge(struct scale *scale, struct scale other)
 {
-    uint32_t narrow[BLOCK];
-    uint64_t wide[BLOCK];
-    struct block_sums sums;
-    bool single = field->scalar == TYPE__SCALAR__FLOAT;
-    if (single)
-        sum_float(expected, actual, tolerance, narrow, &sums);
-    else
-        sum_double(expected, actual, tolerance, wide, &sums);
-    if (sums.odd || (sums.beyond && (!tally->first.field || sums.worst > worst)))
+    scale->far_error = fmax(scale->far_error, other.far_error);
+    scale->exponent_sum += other.exponent_sum;
+    scale->exponent_count += other.exponent_count;
+}
+
+/* One block of a type that is a single run of floats or doubles. False if it needs the slow loop. */
+static bool tally_quickly(struct tally *tally, const Type__Type *type, const struct tolerance *tolerance,
+                          const char *expected, const char *actual, uint64_t first)
+{
+    const Type__Field *field = *type->fields;
+    size_t size = scalar_size(field->scalar), lanes = type->size / size;
+    struct sums sums;
+    if (!(size == sizeof(float) ? sum_floats : sum_doubles)(
+            &sums, expected, actual, tolerance, lanes, field->count,
+            tally->worst.field ? mismatch_absolute(&tally->worst) : -1))
         return false;
-    tally->values += sums.beyond;
-    tally->elements += field->count == 1 ? sums.beyond
-                       : single          ? elements_float(narrow, field->count)
-                                         : elements_double(wide, field->count);
-    tally->tolerated += sums.different - sums.beyond;
+    for (const size_t *place = sums.notable; place < sums.notable + sums.notable_count; place++)
+        rank_mismatch(tally, &(struct mismatch){first + *place / lanes, field, *place % lanes,
+                                                value_load(field->scalar, expected + *place * size),
+                                                value_load(field->scalar, actual + *place * size)});
+    tally->values += sums.values;
+    tally->elements += sums.elements;
+    tally->tolerated += sums.tolerated;
     tally->most_ulp = sums.most_ulp > tally->most_ulp ? sums.most_ulp : tally->most_ulp;
-    tally->far_error = fmax(tally->far_error, sums.far_error / rounding_step(field->scalar));
-    tally->exponent_sum += sums.exponent_sum;
-    tally->exponent_count += sums.exponent_count;
+    sums.scale.far_error /= rounding_step(field->scalar);
+    scale_merge(tally->scales, sums.scale);
     return true;
 }
 
 void tally_elements(struct tally *tally, const Type__Type *type, const struct tolerance *tolerance,
                     const void *expected, const void *actual, uint64_t first, uint64_t count)
 {
-    const Type__Field *dense = type_dense_field(type);
-    bool quick = dense && (dense->scalar == TYPE__SCALAR__FLOAT || dense->scalar == TYPE__SCALAR__DOUBLE) &&
-                 BLOCK % dense->count == 0;
-    uint64_t step = quick ? BLOCK / dense->count : type->size < BLOCK ? BLOCK / type->size : 1;
-    double worst = tally->worst.field ? mismatch_absolute(&tally->worst) : 0;
+    const Type__Field *field = *type->fields;
+    uint64_t block = SUMS_BLOCK * scalar_size(field->scalar), step = type->size < block ? block / type->size : 1;
+    bool quick = type->n_fields == 1 && !field->offset && block % type->size == 0 &&
+                 type->size % scalar_size(field->scalar) == 0 &&
+                 (field->scalar == TYPE__SCALAR__FLOAT || field->scalar == TYPE__SCALAR__DOUBLE);
     for (uint64_t done = 0; done < count; done += step) {
         const char *left = (const char *)expected + done * type->size,
                    *right = (const char *)actual + done * type->size;
         uint64_t batch = count - done < step ? count - done : step;
-        if (!memcmp(left, right, batch * type->size) ||
-            (quick && batch == step && tally_quickly(tally, dense, tolerance, left, right, worst)))
-            continue;
-        tally_slowly(tally, type, tolerance, left, right, first + done, batch);
-        worst = tally->worst.field ? mismatch_absolute(&tally->worst) : 0;
+        if (memcmp(left, right, batch * type->size) != 0 &&
+            !(quick && batch == step && tally_quickly(tally, type, tolerance, left, right, first + done)))
+            tally_slowly(tally, type, tolerance, left, right, first + done, batch);
     }
 }
 
@@ -244,14 +173,17 @@ void tally_merge(struct tally *tally, const struct tally *later)
     tally->zero_signs += later->zero_signs;
     tally->most_ulp = later->most_ulp > tally->most_ulp ? later->most_ulp : tally->most_ulp;
     tally->gross |= later->gross;
-    tally->far_error = fmax(tally->far_error, later->far_error);
-    tally->exponent_sum += later->exponent_sum;
-    tally->exponent_count += later->exponent_count;
+    for (size_t i = 0; i < TALLY_SCALES; i++)
+        scale_merge(&tally->scales[i], later->scales[i]);
 }
 
 bool tally_is_rounding(const struct tally *tally)
 {
-    double typical =
-        tally->exponent_count ? exp2((double)tally->exponent_sum / (double)tally->exponent_count) : 0;
-    return !tally->gross && tally->far_error <= typical;
+    for (const struct scale *scale = tally->scales; scale < tally->scales + TALLY_SCALES; scale++) {
+        double typical =
+            scale->exponent_count ? exp2((double)scale->exponent_sum / (double)scale->exponent_count) : 0;
+        if (scale->far_error > typical)
+            return false;
+    }
+    return !tally->gross;
 }

@@ -18,6 +18,15 @@ struct mismatch {
     struct value expected, actual;
 };
 
+/* How large the errors of some floats are beside the floats themselves. */
+struct scale {
+    double far_error;     /* the largest among those that are many ULP apart, in units of their epsilon */
+    int64_t exponent_sum; /* of the expected values that differ */
+    uint64_t exponent_count;
+};
+
+enum { TALLY_SCALES = 16 };
+
 struct tally {
     uint64_t elements, values; /* that differ, beyond the tolerance */
     uint64_t tolerated;        /* values */
@@ -26,15 +35,17 @@ struct tally {
     uint64_t most_ulp;
 
     /* What tally_is_rounding goes by. */
-    bool gross;           /* an integer differs, or a value became or ceased to be finite */
-    double far_error;     /* the largest among floats that are many ULP apart, in units of their epsilon */
-    int64_t exponent_sum; /* of the expected floats that differ */
-    uint64_t exponent_count;
+    bool gross; /* an integer differs, or a value became or ceased to be finite */
+    struct scale scales[TALLY_SCALES]; /* for each field, lest a huge mass excuse a wrong position */
 };
 
 /* Adds `count` elements, the first of which has the index `first`. */
 void tally_elements(struct tally *tally, const Type__Type *type, const struct tolerance *tolerance,
                     const void *expected, const void *actual, uint64_t first, uint64_t count);
+
+/* The same, one value at a time: what the wide loops of tally_elements must agree with. */
+void tally_slowly(struct tally *tally, const Type__Type *type, const struct tolerance *tolerance,
+                  const void *expected, const void *actual, uint64_t first, uint64_t count);
 
 /* Adds a tally of later elements. */
 void tally_merge(struct tally *tally, const struct tally *later);

@@ -122,6 +122,27 @@ bool type_has_floats(const Type__Type *type)
     return false;
 }
 
+bool type_has_padding(const Type__Type *type)
+{
+    uint64_t used = 0;
+    for (size_t i = 0; i < type->n_fields; i++)
+        used += type->fields[i]->count * scalar_size(type->fields[i]->scalar);
+    return used < type->size;
+}
+
+bool messages_equal(const void *a, const void *b)
+{
+    size_t size = a ? protobuf_c_message_get_packed_size(a) : 0;
+    if (!a || !b || size != protobuf_c_message_get_packed_size(b))
+        return a == b;
+    uint8_t *packed = NEW_ARRAY(uint8_t, 2 * size);
+    protobuf_c_message_pack(a, packed);
+    protobuf_c_message_pack(b, packed + size);
+    bool equal = !memcmp(packed, packed + size, size);
+    free(packed);
+    return equal;
+}
+
 uint64_t type_width(const Type__Type *type)
 {
     uint64_t width = 0;

@@ -25,6 +25,10 @@ bool type_valid(const Type__Type *type);
 const Type__Field *type_dense_field(const Type__Type *type);
 
 bool type_has_floats(const Type__Type *type);
+bool type_has_padding(const Type__Type *type);
+
+/* Whether two protobuf-c messages, such as types, hold the same. Either may be NULL. */
+bool messages_equal(const void *a, const void *b);
 
 /* How many scalars an element has. */
 uint64_t type_width(const Type__Type *type);

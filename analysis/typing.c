@@ -7,7 +7,7 @@
 #include "format/table.h"
 
 struct parsed {
-    uint64_t build;
+    uint64_t key[2]; /* the build and the device, whose macros count */
     Type__Reply *reply;
     UT_hash_handle hh;
 };
@@ -40,7 +40,8 @@ static const Type__Reply *parse_once(struct typing *typing, uint64_t number, uin
                                      struct failure *why)
 {
     struct parsed *parsed = NULL;
-    HASH_FIND(hh, typing->parsed, &number, sizeof number, parsed);
+    const uint64_t key[] = {number, device_number};
+    HASH_FIND(hh, typing->parsed, key, sizeof key, parsed);
     if (!parsed) {
         const Cap__Build *build = reader_definition(typing->reader, RECORD_BUILD, number, why);
         const Cap__Device *device =
@@ -48,9 +49,9 @@ static const Type__Reply *parse_once(struct typing *typing, uint64_t number, uin
         if (!device)
             return NULL;
         parsed = NEW(struct parsed);
-        parsed->build = number;
+        memcpy(parsed->key, key, sizeof key);
         parsed->reply = parse_build(typing->reader, build, device);
-        HASH_ADD(hh, typing->parsed, build, sizeof number, parsed);
+        HASH_ADD(hh, typing->parsed, key, sizeof key, parsed);
     }
     if (*parsed->reply->error)
         failure_set(why, "%s", parsed->reply->error);
@@ -123,14 +124,19 @@ static struct typed_argument type_argument(const struct call *call, const Type__
 {
     const Cap__Argument *argument = call->launch->arguments[index];
     struct typed_argument typed = {"", "", NULL, TYPE_UNKNOWN};
-    if (signature) {
-        const Type__Parameter *parameter = signature->parameters[index];
-        typed =
-            (struct typed_argument){parameter->name, parameter->declared, parameter->type, TYPE_FROM_SOURCE};
-    } else if (index < call->kernel->n_parameters) {
+    if (index < call->kernel->n_parameters) {
         const Cap__Parameter *parameter = call->kernel->parameters[index];
         typed =
             (struct typed_argument){parameter->name, parameter->type, told_type(parameter), TYPE_FROM_DRIVER};
+    }
+    if (signature) {
+        const Type__Parameter *parameter = signature->parameters[index];
+        typed.name = *parameter->name ? parameter->name : typed.name;
+        typed.declared = *parameter->doubt && *typed.declared ? typed.declared : parameter->declared;
+        if (parameter->type) {
+            typed.type = parameter->type;
+            typed.origin = TYPE_FROM_SOURCE;
+        }
     }
     if (argument->kind == CAP__ARGUMENT__KIND__IMAGE) {
         typed.type = type_of_pixel(argument->image);
@@ -170,11 +176,16 @@ static bool apply_override(const char *override, const Type__Reply *home, const 
     bool found = typed_call_find(typed, call, name, &index, why);
     free(name);
     const Type__Type *type = found ? type_named(home, equals + 1) : NULL;
-    if (found && !type)
-        return FAIL(why,
-                    "there is no type '%s'; there are " BUILTIN_TYPE_NAMES
-                    ", and the program's own typedefs and structs",
-                    equals + 1);
+    if (found && !type) {
+        char *own = NULL;
+        for (size_t i = 0; home && i < home->n_named; i++)
+            if (*home->named[i]->name && !(own && text_has_word(own, home->named[i]->name)))
+                text_append(&own, " ", "%s", home->named[i]->name);
+        failure_set(why, "there is no type '%s'; there are " BUILTIN_TYPE_NAMES "%s%s", equals + 1,
+                    own ? ", and the program's own: " : "", own ? own : "");
+        free(own);
+        return false;
+    }
     if (type) {
         typed->arguments[index].type = type;
         typed->arguments[index].origin = TYPE_FROM_USER;
@@ -261,4 +272,12 @@ const char *argument_label(const struct typed_call *typed, size_t index)
     static char numbered[32];
     snprintf(numbered, sizeof numbered, "arg%zu", index);
     return *typed->arguments[index].name ? typed->arguments[index].name : numbered;
+}
+
+const char *argument_why_untyped(const struct typed_call *typed, size_t index)
+{
+    if (!typed->signature)
+        return typed->why_not.text;
+    const char *doubt = typed->signature->parameters[index]->doubt;
+    return *doubt ? doubt : "the source gives it no type";
 }

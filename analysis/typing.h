@@ -46,4 +46,7 @@ bool typed_call_find(const struct typed_call *typed, const struct call *call, co
 /* Its name, or else "arg3"; valid until the next call. */
 const char *argument_label(const struct typed_call *typed, size_t index);
 
+/* Why an argument's origin is TYPE_UNKNOWN; the words follow "since". */
+const char *argument_why_untyped(const struct typed_call *typed, size_t index);
+
 #endif

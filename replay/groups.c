@@ -1,10 +1,8 @@
 #include "replay/groups.h"
 
-#include "analysis/parse.h"
+#include "replay/prelude.h"
 
 #include <inttypes.h>
-
-#define HEADER "/clcap-one-group.h"
 
 struct grid grid_of(const Cap__Call *launch)
 {
@@ -107,19 +105,9 @@ static char *replacements(const struct grid *grid)
 bool groups_prepare(struct trial *trial, struct fleet *fleet, const struct call *call,
                     const struct grid *grid, struct failure *why)
 {
-    size_t count = 0;
-    uint64_t *builds = source_builds(fleet->reader, call->kernel->build, &count);
     char *text = replacements(grid);
-    bool prepared = count || FAIL(why, "the capture has no source for this program");
-    for (size_t i = 0; prepared && i < count; i++) {
-        Cap__Build *build = trial_edit_build(trial, fleet, builds[i], why);
-        if ((prepared = build)) {
-            build_add_header(build, HEADER, edits_store(fleet, text, strlen(text)));
-            message_set_text(&build->options, FORMAT("-include " HEADER " %s", build->options));
-        }
-    }
+    bool prepared = prelude_add(trial, fleet, call, "/clcap-one-group.h", text, why);
     free(text);
-    free(builds);
     return prepared;
 }
 

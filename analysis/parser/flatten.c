@@ -90,35 +90,47 @@ static void add_field(struct spot spot, Type__Scalar scalar, uint64_t count, Typ
 
 static void add_type(struct spot spot, CXType type);
 
-static enum CXVisitorResult add_member(CXCursor member, CXClientData data)
+static enum CXVisitorResult join_name(CXCursor member, CXClientData names)
 {
-    struct spot spot = *(const struct spot *)data;
-    char *name = take_string(clang_getCursorSpelling(member)),
-         *path = FORMAT("%s%s%s", spot.path, *name ? "." : "", name);
-    add_type((struct spot){spot.whole, path, spot.offset + clang_Cursor_getOffsetOfField(member) / 8,
-                           spot.depth + 1},
-             clang_getCursorType(member));
-    free(path);
+    char *name = take_string(clang_getCursorSpelling(member));
+    text_append(names, "_or_", "%s", *name ? name : "others");
     free(name);
     return CXVisit_Continue;
 }
 
-static enum CXVisitorResult find_bit_field(CXCursor member, CXClientData found)
+static enum CXVisitorResult find_irregular(CXCursor member, CXClientData found)
 {
-    *(bool *)found |= clang_Cursor_isBitField(member) != 0;
+    *(bool *)found |= clang_Cursor_isBitField(member) || clang_Type_getSizeOf(clang_getCursorType(member)) <= 0;
     return CXVisit_Continue;
 }
 
-/* A union's bytes may be any member's, and a C++ class may have bytes that no member shows. */
+/* A union's bytes may be any member's. A C++ class, and a struct that ends in an array of no fixed size, may
+ * use bytes that no member shows. */
 static bool is_plain_struct(CXType type)
 {
     CXCursor declaration = clang_getTypeDeclaration(type);
-    bool has_bit_field = false;
+    bool irregular = false;
     if (type.kind != CXType_Record || clang_getCursorKind(declaration) != CXCursor_StructDecl ||
         clang_getCursorLanguage(declaration) != CXLanguage_C)
         return false;
-    clang_Type_visitFields(type, find_bit_field, &has_bit_field);
-    return !has_bit_field;
+    clang_Type_visitFields(type, find_irregular, &irregular);
+    return !irregular;
+}
+
+static enum CXVisitorResult add_member(CXCursor member, CXClientData data)
+{
+    struct spot spot = *(const struct spot *)data;
+    CXType type = resolve(clang_getCursorType(member));
+    char *name = take_string(clang_getCursorSpelling(member));
+    if (!*name && !is_plain_struct(type))
+        clang_Type_visitFields(type, join_name, &name);
+    char *path = FORMAT("%s%s%s", spot.path, *name ? "." : "", name);
+    add_type((struct spot){spot.whole, path, spot.offset + clang_Cursor_getOffsetOfField(member) / 8,
+                           spot.depth + 1},
+             type);
+    free(path);
+    free(name);
+    return CXVisit_Continue;
 }
 
 /* Whatever is not understood is bytes, and never taken for padding. */
@@ -127,7 +139,7 @@ static void add_type(struct spot spot, CXType type)
     type = resolve(type);
     long long size = clang_Type_getSizeOf(type), count = clang_getNumElements(type);
     Type__Scalar scalar = TYPE__SCALAR__BYTE;
-    bool room = spot.depth < DEEPEST && spot.whole->n_fields + (count > 0 ? count : 1) < MOST_FIELDS;
+    size_t *fields = &spot.whole->n_fields, before = *fields;
     if (size <= 0)
         return;
     if (find_scalar(type, &scalar)) {
@@ -135,18 +147,20 @@ static void add_type(struct spot spot, CXType type)
     } else if (count > 0 && find_scalar(clang_getElementType(type), &scalar)) {
         add_field(spot, scalar, count,
                   type.kind == CXType_ConstantArray ? TYPE__FIELD__FORM__ARRAY : TYPE__FIELD__FORM__VECTOR);
-    } else if (room && type.kind == CXType_ConstantArray) {
-        for (long long i = 0; i < count; i++) {
+    } else if (spot.depth < DEEPEST && type.kind == CXType_ConstantArray) {
+        for (long long i = 0; i < count && *fields - before <= MOST_FIELDS; i++) {
             char *path = FORMAT("%s[%lld]", spot.path, i);
             add_type((struct spot){spot.whole, path, spot.offset + i * (size / count), spot.depth + 1},
                      clang_getElementType(type));
             free(path);
         }
-    } else if (room && is_plain_struct(type)) {
+    } else if (spot.depth < DEEPEST && is_plain_struct(type)) {
         clang_Type_visitFields(type, add_member, &spot);
-    } else {
-        add_field(spot, TYPE__SCALAR__BYTE, size, TYPE__FIELD__FORM__ARRAY);
     }
+    if (*fields - before > MOST_FIELDS)
+        *fields = before;
+    if (*fields == before)
+        add_field(spot, TYPE__SCALAR__BYTE, size, TYPE__FIELD__FORM__ARRAY);
 }
 
 Type__Type *flatten_type(CXType type)

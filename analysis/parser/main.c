@@ -1,5 +1,6 @@
 /* clcap-parser: gives the kernels and types of a source text, with libclang. It is a process of its own
  * because libclang crashes drivers, and may crash on a stranger's source. Only clcap starts it. */
+#include "analysis/parser/doubts.h"
 #include "analysis/parser/flatten.h"
 #include "base/child.h"
 #include "base/must.h"
@@ -81,7 +82,8 @@ static char *first_error(CXTranslationUnit unit)
     return NULL;
 }
 
-static void parse(const Type__Request *request, Type__Reply *reply)
+/* `more` is one further argument, or NULL. */
+static CXTranslationUnit parse(const Type__Request *request, const char *more, Type__Reply *reply)
 {
     struct CXUnsavedFile *files = NEW_ARRAY(struct CXUnsavedFile, request->n_files);
     for (size_t i = 0; i < request->n_files; i++) {
@@ -95,9 +97,10 @@ static void parse(const Type__Request *request, Type__Reply *reply)
     APPEND(arguments, count, CLANG_HEADERS);
     for (size_t i = 0; i < request->n_arguments; i++)
         APPEND(arguments, count, request->arguments[i]);
+    if (more)
+        APPEND(arguments, count, more);
     CXTranslationUnit unit = NULL;
-    if (chdir(request->directory) ||
-        clang_parseTranslationUnit2(clang_createIndex(0, 0), files->Filename, arguments, (int)count, files,
+    if (clang_parseTranslationUnit2(clang_createIndex(0, 0), files->Filename, arguments, (int)count, files,
                                     (unsigned)request->n_files, CXTranslationUnit_SkipFunctionBodies, &unit))
         reply->error = "libclang would not parse it";
     else if (!(reply->error = first_error(unit)))
@@ -105,6 +108,17 @@ static void parse(const Type__Request *request, Type__Reply *reply)
                             &(struct walk){reply, files->Filename});
     free(arguments);
     free(files);
+    return unit;
+}
+
+static void answer(const Type__Request *request, Type__Reply *reply)
+{
+    CXTranslationUnit unit = parse(request, NULL, reply);
+    for (const struct doubt *doubt = NULL; !reply->error && (doubt = doubts_next(doubt, unit, request));) {
+        Type__Reply other = TYPE__REPLY__INIT;
+        clang_disposeTranslationUnit(parse(request, doubt->opposite, &other));
+        doubts_apply(doubt, reply, &other);
+    }
 }
 
 int main(void)
@@ -116,6 +130,9 @@ int main(void)
         fputs("clcap-parser is started by clcap, not by hand\n", stderr);
         return EXIT_TROUBLE;
     }
-    parse(request, &reply);
+    if (chdir(request->directory))
+        reply.error = "its folder is gone";
+    else
+        answer(request, &reply);
     _exit(channel_send(&channel, &reply) ? EXIT_WELL : EXIT_TROUBLE);
 }

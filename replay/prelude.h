@@ -1,0 +1,11 @@
+/* Puts definitions before a recorded program's source, for a trial. */
+#ifndef REPLAY_PRELUDE_H
+#define REPLAY_PRELUDE_H
+
+#include "replay/edits.h"
+
+/* Has each source behind the call include `text` first, as the header `path`. Fails if there is no source. */
+bool prelude_add(struct trial *trial, struct fleet *fleet, const struct call *call, const char *path,
+                 const char *text, struct failure *why);
+
+#endif
