@@ -124,7 +124,8 @@ bool compare_versions(struct comparison *comparison, const struct call *call, co
     for (size_t i = 0; compared && i < count; i++) {
         struct tally tally;
         compared = compare_extent(&tally, &extents[i], expected, actual, tolerance, why);
-        /* A buffer that is no array of its type, such as a header and what follows, may have data anywhere. */
+        /* A buffer that is no array of its type, such as a header and what follows, may have data anywhere.
+         */
         if (compared && !tally.values && extents[i].size % extents[i].type->size &&
             type_has_padding(extents[i].type)) {
             extents[i].size -= extents[i].size % extents[i].type->size;

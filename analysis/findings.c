@@ -103,8 +103,8 @@ static void print_forbidden(FILE *out, const struct scene *scene, bool written, 
         }
     if (count == 1)
         fprintf(out, "%s, ", argument_label(scene->typed, last));
-    fprintf(out, "a buffer made %s%s %s", written ? "CL_MEM_READ_ONLY" : "CL_MEM_WRITE_ONLY", count == 1 ? "," : "",
-            written ? "written" : "read");
+    fprintf(out, "a buffer made %s%s %s", written ? "CL_MEM_READ_ONLY" : "CL_MEM_WRITE_ONLY",
+            count == 1 ? "," : "", written ? "written" : "read");
 }
 
 static void print_actor(FILE *out, const struct actor *actor, const struct source_line *source,
@@ -124,7 +124,7 @@ static char *name_memory(const struct scene *scene, const struct log_entry *entr
 {
     if (argument >= 0)
         return findings_name_byte(scene->typed, argument, offset);
-    if (is_global(entry))
+    if (is_global(entry) && scene->addresses)
         return COPY(buffer_number(entry->address) ? "global memory outside the arguments"
                                                   : "memory through a null pointer");
     return FORMAT("%s memory", entry->space);
@@ -137,8 +137,8 @@ static const char *racing_verb(const struct log_entry *entry, int side)
     return entry->actors[!side].reads || text_starts(entry->headline, "Write-write") ? "written" : "used";
 }
 
-static void print_deed(FILE *out, const struct scene *scene, const struct log_entry *entry, const char *memory,
-                       const char *text)
+static void print_deed(FILE *out, const struct scene *scene, const struct log_entry *entry,
+                       const char *memory, const char *text)
 {
     const char *headline = entry->headline;
     bool invalid = text_starts(entry->kind, "invalid-"), written = text_ends(entry->kind, "write");
@@ -219,7 +219,8 @@ void findings_add_entry(struct findings *findings, const struct scene *scene, co
     int region = find_region(scene, entry);
     char *identity = FORMAT("%s %s %d %u %u %s", entry->kind, entry->space, region,
                             first->line < second->line ? first->line : second->line,
-                            first->line < second->line ? second->line : first->line, first->file ? basename(first->file) : "");
+                            first->line < second->line ? second->line : first->line,
+                            first->file ? basename(first->file) : "");
     size_t place = 0;
     while (place < findings->count &&
            !(findings->items[place].identity && !strcmp(findings->items[place].identity, identity)))
@@ -244,7 +245,8 @@ void findings_add_entry(struct findings *findings, const struct scene *scene, co
     int argument = -1;
     if (region >= 0) {
         finding->offset = (int64_t)(entry->address - scene->addresses[region]);
-        argument = findings_nearest_argument(scene->call, scene->typed, region, &finding->offset, finding->source.text);
+        argument = findings_nearest_argument(scene->call, scene->typed, region, &finding->offset,
+                                             finding->source.text);
     }
     finding->argument = argument >= 0 ? COPY(argument_label(scene->typed, argument)) : NULL;
     finding->message = describe(scene, entry, finding, argument);

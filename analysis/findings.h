@@ -14,7 +14,7 @@ struct finding {
     uint64_t count;
     uint32_t line, other_line; /* as the compiler counts; 0 if unknown. A race has two */
     struct source_line source, other_source;
-    char *identity; /* findings with the same are merged; may be NULL */
+    char *identity;   /* findings with the same are merged; may be NULL */
     uint64_t item[3]; /* the work-item that the message names */
 };
 

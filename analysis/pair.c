@@ -113,7 +113,8 @@ static void drop_leftovers(struct comparison *inputs, struct result *result, con
         for (size_t k = 0; k < result->comparison.count; k++)
             remains |= result->comparison.differences[k].extent.region == region;
         if (changed && unwritten_holds(history->unwritten, call, region)) {
-            text_append(&result->note, "; ", "nothing had written %s, and it began with other leftovers", difference->label);
+            text_append(&result->note, "; ", "nothing had written %s, and it began with other leftovers",
+                        difference->label);
             free(difference->label);
         } else if (!remains && call->regions[region].shape->flags & CL_MEM_WRITE_ONLY) {
             free(difference->label);
@@ -124,8 +125,9 @@ static void drop_leftovers(struct comparison *inputs, struct result *result, con
     inputs->count = kept;
 }
 
-static void compare_memory(struct result *result, const struct recordings *recordings, struct history *history,
-                           const struct call *calls, struct lazy_types *types, struct version (*versions)[2])
+static void compare_memory(struct result *result, const struct recordings *recordings,
+                           struct history *history, const struct call *calls, struct lazy_types *types,
+                           struct version (*versions)[2])
 {
     struct result inputs = {0};
     char *values = NULL;
@@ -152,7 +154,7 @@ static void compare_memory(struct result *result, const struct recordings *recor
 }
 
 void pair_compare(const struct recordings *recordings, struct history *history, const uint64_t *numbers,
-                         struct result_sink sink)
+                  struct result_sink sink)
 {
     struct call calls[2] = {0};
     struct lazy_types types = {.typing = recordings->typing, .call = calls};

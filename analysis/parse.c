@@ -80,7 +80,8 @@ static void add_arguments(Type__Request *request, const char *options, const Cap
     add_options(request, options, OPTION_MATH);
     for (size_t i = 0; i < device->n_variables; i++)
         for (size_t k = 0; k < COUNT(variables); k++)
-            if (strstr(device->platform_name, variables[k][0]) && text_starts(device->variables[i], variables[k][1]))
+            if (strstr(device->platform_name, variables[k][0]) &&
+                text_starts(device->variables[i], variables[k][1]))
                 add_options(request, device->variables[i] + strlen(variables[k][1]), OPTION_MACRO);
     add_argument(request, COPY("-I."));
 }

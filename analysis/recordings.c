@@ -62,7 +62,10 @@ void recordings_compare(const struct recordings *recordings, struct result_sink 
         } else {
             numbers[1] = b.numbers[j++];
         }
-        bool wanted = numbers[0] ? numbers[0] == chosen : !choice->selection.count || choice_names_kernel(&choice->selection, recordings->choices[1]->reader, numbers[1]);
+        bool wanted = numbers[0] ? numbers[0] == chosen
+                                 : !choice->selection.count ||
+                                       choice_names_kernel(&choice->selection, recordings->choices[1]->reader,
+                                                           numbers[1]);
         if (numbers[0] && wanted)
             chosen = choice_next_call(choice, chosen);
         if (wanted && place++ % recordings->shards == recordings->shard)

@@ -12,16 +12,16 @@ enum { SUMS_BLOCK = 256 };
 
 struct sums {
     uint64_t elements, values, tolerated, most_ulp;
-    struct scale scale; /* with the far error as it is, in no unit */
+    struct scale scale;               /* with the far error as it is, in no unit */
     size_t notable[2], notable_count; /* the places of the first and the worst, if they may be news */
 };
 
 /* An element has `lanes` values, of which those past `used` are padding. `worst` is the largest error so far,
  * or negative. Returns false if the block has a difference that needs more thought: in a value that is not
  * finite or is subnormal, or in the sign of zero. */
-bool sum_floats(struct sums *sums, const char *expected, const char *actual, const struct tolerance *tolerance,
-                size_t lanes, size_t used, double worst);
-bool sum_doubles(struct sums *sums, const char *expected, const char *actual, const struct tolerance *tolerance,
-                 size_t lanes, size_t used, double worst);
+bool sum_floats(struct sums *sums, const char *expected, const char *actual,
+                const struct tolerance *tolerance, size_t lanes, size_t used, double worst);
+bool sum_doubles(struct sums *sums, const char *expected, const char *actual,
+                 const struct tolerance *tolerance, size_t lanes, size_t used, double worst);
 
 #endif

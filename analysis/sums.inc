@@ -32,8 +32,9 @@ WIDENED static double NAMED(scan)(struct sums *sums, const char *expected, const
         WORD differs = -(WORD)(a != b), error = NAMED(bits)(y - x) & magnitude;
         NATURAL ulp = (a ^ b) < 0 ? (NATURAL)p + (NATURAL)q : (NATURAL)(p > q ? p - q : q - p);
         double wide = fabs((double)y - (double)x);
-        WORD counts = differs & (exact | -(WORD)((ulp > allowed) & (wide > absolute) &
-                                                 (wide > relative * fabs((double)x))));
+        WORD counts =
+            differs &
+            (exact | -(WORD)((ulp > allowed) & (wide > absolute) & (wide > relative * fabs((double)x))));
         odd |= differs & -(WORD)((error >= infinite) | ((p != 0) & (p < smallest)) | (ulp == 0));
         beyond[i] = counts;
         different -= differs;
@@ -71,8 +72,8 @@ static size_t NAMED(find_worst)(const char *expected, const char *actual, const 
     return place;
 }
 
-bool NAMED(sum)(struct sums *sums, const char *expected, const char *actual, const struct tolerance *tolerance,
-                size_t lanes, size_t used, double worst)
+bool NAMED(sum)(struct sums *sums, const char *expected, const char *actual,
+                const struct tolerance *tolerance, size_t lanes, size_t used, double worst)
 {
     WORD beyond[SUMS_BLOCK];
     REAL trimmed[SUMS_BLOCK];

@@ -43,7 +43,8 @@ static void rank_mismatch(struct tally *tally, const struct mismatch *mismatch)
 }
 
 /* Returns whether the pair counts as different. */
-static bool tally_floats(struct tally *tally, struct scale *scale, const struct tolerance *tolerance, const struct mismatch *pair)
+static bool tally_floats(struct tally *tally, struct scale *scale, const struct tolerance *tolerance,
+                         const struct mismatch *pair)
 {
     double expected = value_real(pair->expected), actual = value_real(pair->actual),
            error = mismatch_absolute(pair);
@@ -74,8 +75,9 @@ static bool tally_floats(struct tally *tally, struct scale *scale, const struct 
     return true;
 }
 
-static bool tally_field(struct tally *tally, struct scale *scale, const Type__Field *field, const struct tolerance *tolerance,
-                        const char *expected, const char *actual, uint64_t element)
+static bool tally_field(struct tally *tally, struct scale *scale, const Type__Field *field,
+                        const struct tolerance *tolerance, const char *expected, const char *actual,
+                        uint64_t element)
 {
     bool differs = false;
     size_t size = scalar_size(field->scalar);
@@ -121,9 +123,9 @@ static bool tally_quickly(struct tally *tally, const Type__Type *type, const str
     const Type__Field *field = *type->fields;
     size_t size = scalar_size(field->scalar), lanes = type->size / size;
     struct sums sums;
-    if (!(size == sizeof(float) ? sum_floats : sum_doubles)(
-            &sums, expected, actual, tolerance, lanes, field->count,
-            tally->worst.field ? mismatch_absolute(&tally->worst) : -1))
+    if (!(size == sizeof(float) ? sum_floats
+                                : sum_doubles)(&sums, expected, actual, tolerance, lanes, field->count,
+                                               tally->worst.field ? mismatch_absolute(&tally->worst) : -1))
         return false;
     for (const size_t *place = sums.notable; place < sums.notable + sums.notable_count; place++)
         rank_mismatch(tally, &(struct mismatch){first + *place / lanes, field, *place % lanes,
@@ -142,7 +144,8 @@ void tally_elements(struct tally *tally, const Type__Type *type, const struct to
                     const void *expected, const void *actual, uint64_t first, uint64_t count)
 {
     const Type__Field *field = *type->fields;
-    uint64_t block = SUMS_BLOCK * scalar_size(field->scalar), step = type->size < block ? block / type->size : 1;
+    uint64_t block = SUMS_BLOCK * scalar_size(field->scalar),
+             step = type->size < block ? block / type->size : 1;
     bool quick = type->n_fields == 1 && !field->offset && block % type->size == 0 &&
                  type->size % scalar_size(field->scalar) == 0 &&
                  (field->scalar == TYPE__SCALAR__FLOAT || field->scalar == TYPE__SCALAR__DOUBLE);

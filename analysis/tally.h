@@ -35,7 +35,7 @@ struct tally {
     uint64_t most_ulp;
 
     /* What tally_is_rounding goes by. */
-    bool gross; /* an integer differs, or a value became or ceased to be finite */
+    bool gross;                        /* an integer differs, or a value became or ceased to be finite */
     struct scale scales[TALLY_SCALES]; /* for each field, lest a huge mass excuse a wrong position */
 };
 

@@ -57,13 +57,14 @@ struct unwritten *unwritten_open(struct reader *reader)
         record_free(command);
     }
     struct call call;
-    for (uint64_t number = 1, sequence = 0; ; number++) {
+    for (uint64_t number = 1, sequence = 0;; number++) {
         if (!call_load(&call, reader, number, &ignored)) {
             unwritten->known_until = sequence < unwritten->known_until ? sequence : unwritten->known_until;
             return unwritten;
         }
         sequence = call.launch->sequence;
-        for (const struct call_region *region = call.regions; region < call.regions + call.region_count; region++)
+        for (const struct call_region *region = call.regions; region < call.regions + call.region_count;
+             region++)
             if (region->after != region->before)
                 note_write(unwritten, region->shape->allocation, sequence);
         call_free(&call);

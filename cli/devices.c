@@ -33,6 +33,14 @@ static const char *traits_of(const Cap__Device *device)
     return transient(text);
 }
 
+static char *trimmed(const char *text)
+{
+    size_t length = strlen(text);
+    while (length && text[length - 1] == ' ')
+        length--;
+    return must(strndup(text, length));
+}
+
 static void print_device(struct fleet *fleet, const struct target *target, bool json)
 {
     const Cap__Device *device = target->description;
@@ -42,7 +50,7 @@ static void print_device(struct fleet *fleet, const struct target *target, bool 
         printf("%s%-10s%s %-5s %s (%s)\n", color(BOLD), selector, color(PLAIN), index, safe(device->name),
                type_name(device));
         printf("%17s%s, driver %s, %s\n", "", safe(device->platform_name), safe(device->driver_version),
-               safe(device->language_version));
+               safe(transient(trimmed(device->language_version))));
         printf("%17swork-groups to %" PRIu64 ", %s local, allocations to %s; %s\n", "",
                device->max_group_size, human_size(device->local_memory), human_size(device->max_allocation),
                traits_of(device));

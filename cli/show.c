@@ -3,17 +3,18 @@
 #include "viewer/listing.h"
 #include "viewer/show.h"
 
-enum { KEY_SOURCE = KEY_OWN, KEY_HEADERS };
+enum { KEY_SOURCE = KEY_OWN, KEY_HEADERS, KEY_LINES };
 
 struct wishes {
-    bool source, headers;
+    bool source, headers, lines;
 };
 
 static bool take(void *context, int key, char *value, struct failure *why)
 {
     (void)value, (void)why;
     struct wishes *wishes = context;
-    wishes->source = true;
+    wishes->source |= key != KEY_LINES;
+    wishes->lines |= key == KEY_LINES;
     wishes->headers |= key == KEY_HEADERS;
     return true;
 }
@@ -39,7 +40,8 @@ static bool show(struct opened *capture, const struct wishes *wishes, const stru
     if (!wishes->source)
         typing_apply(capture->typing, &call, &typed);
     bool shown = wishes->source ? show_source(reader, call.kernel->build, wishes->headers, why)
-                                : (request->json ? show_call_as_json : show_call)(reader, &call, &typed, why);
+                                : (request->json ? show_call_as_json : show_call)(reader, &call, &typed,
+                                                                                  wishes->lines, why);
     typed_call_free(&typed);
     call_free(&call);
     return shown;
@@ -50,6 +52,8 @@ static int command_show(int count, char **words)
     static const struct argp_option options[] = {
         {"source", KEY_SOURCE, NULL, 0, "Print the program's source instead", 0},
         {"headers", KEY_HEADERS, NULL, 0, "Print the source and each header that it includes", 0},
+        {"lines", KEY_LINES, NULL, 0,
+         "Give the call site as file and line; this runs addr2line on the files that the capture names", 0},
         OPTION_TYPE,
         OPTION_JSON,
         {0}};

@@ -58,12 +58,14 @@ static uint64_t share_of_time(const struct check *check, uint64_t parts)
 
 static const char *trouble_of(const struct simulation *simulation)
 {
-    return simulation->verdict == VERDICT_TIMEOUT ? "the time ran out (see --budget)" : simulation->trouble.text;
+    return simulation->verdict == VERDICT_TIMEOUT ? "the time ran out (see --budget)"
+                                                  : simulation->trouble.text;
 }
 
 static void note_unchecked(struct check *check, const char *what)
 {
-    text_append(&check->simulation.result->reason, "; ", "%s not checked: %s", what, trouble_of(&check->simulation));
+    text_append(&check->simulation.result->reason, "; ", "%s not checked: %s", what,
+                trouble_of(&check->simulation));
 }
 
 /* Says so if they do not. */
@@ -72,8 +74,8 @@ static bool races_fit(struct check *check)
     uint64_t needed = check->memory * RACE_BYTES_PER_BYTE;
     bool fit = needed < (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4;
     if (!fit)
-        text_append(&check->simulation.result->reason, "; ", "races not checked: that needs %" PRIu64 " MB of memory",
-                    needed / 1000000);
+        text_append(&check->simulation.result->reason, "; ",
+                    "races not checked: that needs %" PRIu64 " MB of memory", needed / 1000000);
     return fit;
 }
 
@@ -111,8 +113,8 @@ static bool whole_fits(struct check *check)
 static bool check_whole(struct check *check)
 {
     struct simulation *simulation = &check->simulation;
-    if (!simulation_run(simulation, !simulation->plan->debug && races_fit(check) ? PASS_RACES : PASS_BOUNDS, NULL, 0,
-                        share_of_time(check, simulation->grid.count > 1 ? 2 : 1)))
+    if (!simulation_run(simulation, !simulation->plan->debug && races_fit(check) ? PASS_RACES : PASS_BOUNDS,
+                        NULL, 0, share_of_time(check, simulation->grid.count > 1 ? 2 : 1)))
         return false;
     if (!check->watched && !simulation_run(simulation, PASS_UNINITIALIZED, NULL, 0, check->deadline))
         note_unchecked(check, "uninitialised values");
@@ -127,7 +129,8 @@ static size_t run_groups(struct check *check, enum pass pass, const struct group
     bool sample = !simulation->plan->groups;
     uint64_t until = sample ? share_of_time(check, 1 + PASSES - pass) : UINT64_MAX;
     /* A race between groups shows only if they run together, so each takes a neighbour along. */
-    bool paired = pass == PASS_RACES && sample && grid->groups[0] > 1 && grid->global[0] % grid->local[0] == 0;
+    bool paired =
+        pass == PASS_RACES && sample && grid->groups[0] > 1 && grid->global[0] % grid->local[0] == 0;
     size_t done = 0;
     for (; done < count && (!done || clock_now() < until); done++) {
         struct group group = groups[done];
@@ -155,7 +158,8 @@ static bool check_groups(struct check *check, const struct group *groups, size_t
     struct simulation *simulation = &check->simulation;
     struct result *result = simulation->result;
     bool large = check->memory > SMALL_MEMORY, sample = !simulation->plan->groups;
-    size_t done = run_groups(check, large || simulation->plan->debug ? PASS_BOUNDS : PASS_RACES, groups, count);
+    size_t done =
+        run_groups(check, large || simulation->plan->debug ? PASS_BOUNDS : PASS_RACES, groups, count);
     if (!done || check->watched)
         return done;
     result->coverage = FORMAT("checked %zu of %" PRIu64 " work-groups%s", done, simulation->grid.count,
@@ -191,8 +195,9 @@ static enum reach simulate(struct check *check)
     struct simulation *simulation = &check->simulation;
     const struct check_plan *plan = simulation->plan;
     if (plan->groups)
-        return groups_exist(simulation) && check_groups(check, plan->groups, plan->group_count) ? REACHED_GROUPS
-                                                                                                : REACHED_NOTHING;
+        return groups_exist(simulation) && check_groups(check, plan->groups, plan->group_count)
+                   ? REACHED_GROUPS
+                   : REACHED_NOTHING;
     if (whole_fits(check)) {
         if (check_whole(check))
             return REACHED_ALL;
@@ -229,16 +234,19 @@ static void conclude(struct checker *checker, const struct check *check, enum re
     struct result *result = simulation->result;
     bool partly = result->reason != NULL;
     if (reach == REACHED_NOTHING) {
-        result_conclude(result, simulation->verdict == VERDICT_UNSUPPORTED ? VERDICT_UNSUPPORTED : VERDICT_ERROR,
-                        "not checked%s: %s", result->findings.count ? " to the end" : "", trouble_of(simulation));
+        result_conclude(
+            result, simulation->verdict == VERDICT_UNSUPPORTED ? VERDICT_UNSUPPORTED : VERDICT_ERROR,
+            "not checked%s: %s", result->findings.count ? " to the end" : "", trouble_of(simulation));
     } else if (reach == REACHED_ALL && call->state == CALL_COMPLETE) {
         free(checker->recorded);
         checker->recorded = call_blobs(call, true);
         result->reference = "recorded";
         result_compare(result, simulation->types, (struct version){checker->reader, checker->recorded},
-                       (struct version){checker->reader, simulation_outputs(simulation)}, simulation->plan->tolerance);
+                       (struct version){checker->reader, simulation_outputs(simulation)},
+                       simulation->plan->tolerance);
     } else {
-        result_conclude(result, VERDICT_RAN, check->watched && reach == REACHED_GROUPS ? "only some work-groups" : NULL);
+        result_conclude(result, VERDICT_RAN,
+                        check->watched && reach == REACHED_GROUPS ? "only some work-groups" : NULL);
     }
     result->checked = !check->watched;
     result->status = result->findings.count                                      ? EXIT_FOUND

@@ -138,12 +138,15 @@ static struct trial *ready_trial(struct simulation *simulation, enum pass pass, 
     struct trial *trial = &simulation->trials[alone][blank];
     if (trial->tight)
         return trial;
-    *trial = (struct trial){
-        .tight = true, .checking = !simulation->plan->debug, .timed = true, .edition = given ? given->edition : 0};
+    *trial = (struct trial){.tight = true,
+                            .checking = !simulation->plan->debug,
+                            .timed = true,
+                            .edition = given ? given->edition : 0};
     for (size_t i = 0; given && i < given->build_count; i++)
         APPEND(trial->builds, trial->build_count, message_copy(given->builds[i]));
     if ((alone && !groups_prepare(trial, fleet, call, &simulation->grid, &simulation->trouble)) ||
-        (blank && !prelude_add(trial, fleet, call, "/clcap-blank-images.h", BLANK_IMAGES, &simulation->trouble))) {
+        (blank &&
+         !prelude_add(trial, fleet, call, "/clcap-blank-images.h", BLANK_IMAGES, &simulation->trouble))) {
         trial_free(trial);
         return NULL;
     }
@@ -170,19 +173,22 @@ static bool renew_buffers(struct simulator *simulator, struct lane *lane, struct
 static bool is_news(const struct findings *findings, const struct log_entry *entry, enum pass pass)
 {
     for (size_t i = 0; pass == PASS_UNINITIALIZED && i < findings->count; i++)
-        if (!strcmp(findings->items[i].kind, "invalid-read") && findings->items[i].line == entry->actors->line)
+        if (!strcmp(findings->items[i].kind, "invalid-read") &&
+            findings->items[i].line == entry->actors->line)
             return false;
     return pass != PASS_UNINITIALIZED || !strcmp(entry->kind, "uninitialized");
 }
 
 /* Returns how many errors Oclgrind reported. */
-static size_t read_log(struct simulation *simulation, const struct outcome *outcome, enum pass pass, bool trusted)
+static size_t read_log(struct simulation *simulation, const struct outcome *outcome, enum pass pass,
+                       bool trusted)
 {
     struct oclgrind_log log = oclgrind_log_parse(outcome->complaints);
     struct findings *findings = &simulation->result->findings;
     const Work__Reply *reply = outcome->reply;
     struct scene scene = {simulation->simulator->fleet->reader, simulation->types->call, NULL,
-                          reply && reply->n_addresses == simulation->call->region_count ? reply->addresses : NULL};
+                          reply && reply->n_addresses == simulation->call->region_count ? reply->addresses
+                                                                                        : NULL};
     for (size_t i = 0; i < log.count && !*simulation->trouble.text; i++) {
         const struct log_entry *entry = &log.entries[i];
         if (!entry->kind) {

@@ -19,7 +19,7 @@ struct simulation {
     struct simulator *simulator;
     const struct check_plan *plan;
     struct lazy_types *types;
-    struct result *result; /* gains findings, notes and what was printed */
+    struct result *result;   /* gains findings, notes and what was printed */
     const struct call *call; /* with a local size */
     struct grid grid;
 

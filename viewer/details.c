@@ -1,5 +1,6 @@
 #include "viewer/details.h"
 
+#include "analysis/sums.h"
 #include "viewer/terminal.h"
 
 #include <math.h>
@@ -59,7 +60,8 @@ static void print_difference(FILE *out, int indent, const struct result *result,
             typed ? safe(difference->extent.type->name) : "", typed ? ")" : "",
             share_of_elements(tally->elements, &difference->extent), tally->elements == 1 ? "s" : "");
     if (tally->most_ulp && tally->values > 1)
-        fprintf(out, ", by up to %s ULP", human_count(tally->most_ulp));
+        fprintf(out, ", by up to %s ULP%s", human_count(tally->most_ulp),
+                tally->most_ulp > ROUNDING_ULP && tally_is_rounding(tally) ? " (in values near zero)" : "");
     for (size_t i = 0; i < COUNT(kinds); i++)
         if (kinds[i].count)
             fprintf(out, "; %s %s", human_count(kinds[i].count), kinds[i].what);
@@ -92,8 +94,11 @@ void print_findings(FILE *out, int indent, const struct findings *findings)
             fprintf(out, " (%s%s times)", findings->cut_short ? "at least " : "",
                     human_count(finding->count));
         fputc('\n', out);
+        bool other_first = finding->other_line && finding->other_line < finding->line;
+        if (other_first)
+            print_source_line(out, indent, finding->other_line, &finding->other_source);
         print_source_line(out, indent, finding->line, &finding->source);
-        if (finding->other_line != finding->line)
+        if (finding->other_line > finding->line)
             print_source_line(out, indent, finding->other_line, &finding->other_source);
     }
 }
@@ -105,11 +110,14 @@ const char *result_remark(const struct result *result)
         (result->inputs_differ || result->comparison.count))
         text_append(&text, "; ",
                     result->inputs_differ ? "the inputs already differed" : "same inputs, different outputs");
-    if (result->checked && (result->findings.count || result->status == EXIT_WELL))
-        text_append(&text, "; ", "%s",
-                    result->findings.count ? counted(result->findings.count, "finding") : "no findings");
+    if (result->findings.count)
+        text_append(&text, "; ", "%s%s", result->verdict == VERDICT_MATCH ? "but with " : "",
+                    counted(result->findings.count, "finding"));
+    else if (result->checked && result->status == EXIT_WELL)
+        text_append(&text, "; ", "no findings");
     if (result_is_rounding(result))
-        text_append(&text, "; ", "by no more than rounding");
+        text_append(&text, "; ", "%sby no more than rounding",
+                    text && !result->other_number ? "the outputs differ " : "");
     if (result->odd_one_out)
         text_append(&text, "; ", "the odd one out");
     if (result->peers)
@@ -129,17 +137,18 @@ const char *result_remark(const struct result *result)
 
 void print_details(FILE *out, int indent, const struct result *result)
 {
-    bool untyped = false;
+    const char *untyped = NULL;
     print_findings(out, indent, &result->findings);
     for (size_t i = 0; i < result->comparison.count; i++) {
         const struct difference *difference = &result->comparison.differences[i];
         print_difference(out, indent, result, difference);
-        untyped |= difference->extent.argument >= 0 &&
-                   result->typed->arguments[difference->extent.argument].origin == TYPE_UNKNOWN;
+        int argument = difference->extent.argument;
+        if (argument >= 0 && result->typed->arguments[argument].origin == TYPE_UNKNOWN)
+            untyped = argument_why_untyped(result->typed, argument);
     }
     if (untyped)
         fprintf(out, "%*sshown as bytes, since %s; give the type with --type ARG=TYPE\n", indent, "",
-                result->typed->signature ? "the source gives it no type" : safe(result->typed->why_not.text));
+                safe(untyped));
     if (result->coverage)
         fprintf(out, "%*s%s\n", indent, "", result->coverage);
     if (result->note)

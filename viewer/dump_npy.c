@@ -1,4 +1,4 @@
-/* NumPy's .npy. A vector is a last dimension; a struct is a record, with nested fields under dotted names.
+/* NumPy's .npy. A vector is a last dimension; a struct is a record, nested as in the source.
  * Padding is left out of both. */
 #include "viewer/dump.h"
 
@@ -16,23 +16,50 @@ static void print_scalar(FILE *out, Type__Scalar scalar)
             scalar_size(scalar));
 }
 
-static void print_record(FILE *out, const Type__Type *type)
+/* The fields of one member of a struct are those whose paths agree up to the end of its name. */
+static size_t count_sharing(Type__Field *const *fields, size_t count, size_t length)
+{
+    size_t sharing = 1;
+    while (sharing < count && !strncmp(fields[0]->path, fields[sharing]->path, length) &&
+           strchr(".[", fields[sharing]->path[length]))
+        sharing++;
+    return sharing;
+}
+
+static void print_record(FILE *out, Type__Field *const *fields, size_t count, size_t start);
+
+/* Its name runs from `start` to `end` in each path; subscripts may follow, and then members of its own. */
+static void print_member(FILE *out, Type__Field *const *fields, size_t count, size_t start, size_t end)
+{
+    const char *path = fields[0]->path;
+    size_t inner = end + strcspn(path + end, ".");
+    fputs("('", out);
+    /* The header is Python, so names keep only what cannot end a string. */
+    for (const char *at = path + start; at < path + end; at++)
+        fprintf(out, isalnum((unsigned char)*at) || *at == '_' ? "%c" : "_%02x", (unsigned char)*at);
+    fputs(start == end ? "items', " : "', ", out);
+    if (path[inner])
+        print_record(out, fields, count_sharing(fields, count, inner), inner);
+    else
+        print_scalar(out, fields[0]->scalar);
+    char *shape = NULL;
+    for (char *at = fields[count - 1]->path + end; *at == '['; at += *at == ']')
+        text_append(&shape, "", "%llu, ", strtoull(at + 1, &at, 10) + 1);
+    if (!path[inner] && fields[0]->form != TYPE__FIELD__FORM__SINGLE)
+        text_append(&shape, "", "%" PRIu64 ", ", fields[0]->count);
+    fprintf(out, shape ? ", (%s)), " : "), ", shape);
+    free(shape);
+}
+
+/* The paths agree up to `start`. */
+static void print_record(FILE *out, Type__Field *const *fields, size_t count, size_t start)
 {
     fputc('[', out);
-    for (size_t f = 0; f < type->n_fields; f++) {
-        const Type__Field *field = type->fields[f];
-        fputs("('", out);
-        /* The header is Python, so names keep only what cannot end a string. */
-        for (const char *at = field->path + (*field->path == '.'); *at; at++)
-            fprintf(out, isalnum((unsigned char)*at) || strchr("_.[]", *at) ? "%c" : "_%02x",
-                    (unsigned char)*at);
-        if (!*field->path)
-            fprintf(out, "f%zu", f);
-        fputs("', ", out);
-        print_scalar(out, field->scalar);
-        if (field->form != TYPE__FIELD__FORM__SINGLE)
-            fprintf(out, ", (%" PRIu64 ",)", field->count);
-        fputs("), ", out);
+    for (size_t own = 0; count; fields += own, count -= own) {
+        size_t name = start + (fields[0]->path[start] == '.'),
+               end = name + strcspn(fields[0]->path + name, ".[");
+        own = count_sharing(fields, count, end);
+        print_member(out, fields, own, name, end);
     }
     fputc(']', out);
 }
@@ -48,7 +75,7 @@ static void write_header(const struct dump *dump)
     if (only)
         print_scalar(text, only->scalar);
     else
-        print_record(text, dump->type);
+        print_record(text, dump->type->fields, dump->type->n_fields, 0);
     fputs(", 'fortran_order': False, 'shape': (", text);
     for (size_t i = 0; i < dump->dimensions; i++)
         fprintf(text, "%" PRIu64 ", ", dump->shape[i]);

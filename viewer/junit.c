@@ -37,19 +37,30 @@ void junit_add(struct junit *junit, const struct result *result)
                              : "extra call",
             result->number ? result->number : result->other_number, *result->kernel ? " " : "");
     print_escaped(out, result->kernel);
-    if (result->status == EXIT_WELL) {
+    const char *tag = result->status == EXIT_WELL    ? "system-out"
+                      : result->status == EXIT_FOUND ? "failure"
+                                                     : "error";
+    struct text_stream stream;
+    print_details(text_begin(&stream), 0, result);
+    char *details = text_end(&stream);
+    if (result->status == EXIT_WELL && !*details) {
         fputs("\"/>\n", out);
+        free(details);
         return;
     }
-    const char *tag = result->status == EXIT_FOUND ? "failure" : "error", *remark = result_remark(result);
-    fprintf(out, "\">\n    <%s type=\"%s\" message=\"", tag,
-            result->findings.count ? result->findings.items->kind : verdict_name(result->verdict));
-    print_escaped(out, *remark ? remark : verdict_name(result->verdict));
-    fputs("\">", out);
-    struct text_stream details;
-    print_details(text_begin(&details), 0, result);
-    print_escaped(out, transient(text_end(&details)));
+    fprintf(out, "\">\n    <%s", tag);
+    if (result->status != EXIT_WELL) {
+        const char *remark = result_remark(result);
+        fprintf(out, " type=\"%s\" message=\"",
+                result->findings.count ? result->findings.items->kind : verdict_name(result->verdict));
+        print_escaped(
+            out, transient(FORMAT("%s%s%s", verdict_name(result->verdict), *remark ? ": " : "", remark)));
+        fputc('"', out);
+    }
+    fputc('>', out);
+    print_escaped(out, details);
     fprintf(out, "</%s>\n  </testcase>\n", tag);
+    free(details);
 }
 
 void junit_finish(struct junit *junit, FILE *out)

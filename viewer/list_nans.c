@@ -43,7 +43,7 @@ enum exit_status list_nans(const struct choice *choice, struct typing *typing, b
     struct reader *reader = choice->reader;
     int width = kernel_column_width(reader);
     uint64_t looked = 0, found = 0, skipped = 0, first_skipped = 0;
-    for (uint64_t number = 0; (number = choice_next_call(choice, number)); looked++) {
+    for (uint64_t number = 0; (number = choice_next_call(choice, number));) {
         struct failure why;
         struct call call;
         struct typed_call typed = {0};
@@ -52,6 +52,7 @@ enum exit_status list_nans(const struct choice *choice, struct typing *typing, b
         if (searched && call.state == CALL_COMPLETE) {
             typing_apply(typing, &call, &typed);
             searched = nans_find(&births, reader, &call, &typed, &why);
+            looked += searched && !births.untyped;
         }
         if (!searched)
             complain("call %" PRIu64 ": %s", number, why.text);
@@ -65,14 +66,14 @@ enum exit_status list_nans(const struct choice *choice, struct typing *typing, b
         nan_births_free(&births);
         typed_call_free(&typed);
         call_free(&call);
-        progress_show("searching", looked, reader_count(reader, RECORD_CALL));
+        progress_show("searching", looked + skipped, reader_count(reader, RECORD_CALL));
     }
     if (skipped)
         complain("%s could not be searched in full, being partial, damaged or of unknown types (see --type); "
                  "the first is call %" PRIu64,
                  counted(skipped, "call"), first_skipped);
-    if (!found && looked > skipped)
-        complain("no NaN or Inf appears in %s", counted(looked - skipped, "call"));
+    if (!found && looked)
+        complain("no new NaN or Inf in the outputs of %s", counted(looked, "call"));
     progress_clear();
     return found ? EXIT_FOUND : skipped ? EXIT_TROUBLE : EXIT_WELL;
 }

@@ -4,10 +4,11 @@
 
 #include "analysis/typing.h"
 
-bool show_call(struct reader *reader, const struct call *call, const struct typed_call *typed,
+/* With `lines`, the call site is as site_lines gives it. */
+bool show_call(struct reader *reader, const struct call *call, const struct typed_call *typed, bool lines,
                struct failure *why);
 bool show_call_as_json(struct reader *reader, const struct call *call, const struct typed_call *typed,
-                       struct failure *why);
+                       bool lines, struct failure *why);
 
 bool show_build(struct reader *reader, uint64_t number, struct failure *why);
 
@@ -27,5 +28,9 @@ const char *signature_text(const struct call *call, const struct typed_call *typ
 /* The host's call stack, innermost first, each frame as "symbol in module+0x1234". The
  * caller frees each and the list. */
 char **site_frames(struct reader *reader, uint64_t site, size_t *count);
+
+/* The same, but as "function at file:line" where addr2line can tell. This reads the files that the capture
+ * names, so it is for the user to ask for. */
+char **site_lines(struct reader *reader, uint64_t site, size_t *count);
 
 #endif

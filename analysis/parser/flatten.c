@@ -100,7 +100,8 @@ static enum CXVisitorResult join_name(CXCursor member, CXClientData names)
 
 static enum CXVisitorResult find_irregular(CXCursor member, CXClientData found)
 {
-    *(bool *)found |= clang_Cursor_isBitField(member) || clang_Type_getSizeOf(clang_getCursorType(member)) <= 0;
+    *(bool *)found |=
+        clang_Cursor_isBitField(member) || clang_Type_getSizeOf(clang_getCursorType(member)) <= 0;
     return CXVisit_Continue;
 }
 
