@@ -46,17 +46,19 @@ void page_history_add_call(struct page_history *history, const struct reader *re
 
 static unsigned effects_of_command(const Cap__Command *command, const Cap__Access *access)
 {
-    unsigned strided = access->strided ? STRIDED : 0;
+
     switch (command->type) {
     case CAP__COMMAND__TYPE__MAP:
         return command->flags & CL_MAP_READ ? READS : 0;
-    case CAP__COMMAND__TYPE__CREATE:
     case CAP__COMMAND__TYPE__UNMAP:
+        return access->writes ? MAY_WRITE : 0;
+    case CAP__COMMAND__TYPE__CREATE:
+        return access->writes ? WRITES : 0;
     case CAP__COMMAND__TYPE__RELEASE:
     case CAP__COMMAND__TYPE__MIGRATE:
-        return access->writes && command->type != CAP__COMMAND__TYPE__RELEASE ? WRITES | strided : 0;
+        return 0;
     default:
-        return (access->writes ? WRITES : READS) | strided;
+        return (access->writes ? WRITES : READS) | (access->strided ? STRIDED : 0);
     }
 }
 

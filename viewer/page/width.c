@@ -6,7 +6,8 @@
 
 /* What programs call the distance between rows, and the length of one. */
 static const char *const IN_BYTES[] = {"*step*", "*pitch*", NULL};
-static const char *const IN_ELEMENTS[] = {"*stride*", "ld", "ld?", "*_ld", NULL};
+static const char *const IN_ELEMENTS[] = {
+    "*stride*", "*step*pixel*", "*step*elem*", "*pitch*pixel*", "*pitch*elem*", "ld", "ld?", "*_ld", NULL};
 static const char *const LENGTHS[] = {"*width*", "*cols*", "*columns*", "w", "nx", NULL};
 
 /* The value of an integer argument with such a name, or 0. */
@@ -32,9 +33,10 @@ static struct width from_stride(const struct call *call, const struct typed_call
     uint64_t size = extent->type->size;
     for (size_t i = extent->argument + 1;
          i < launch->n_arguments && !argument_has_memory(launch->arguments[i]); i++) {
-        uint64_t bytes = named_number(call, typed, i, IN_BYTES),
-                 width =
-                     bytes && bytes % size == 0 ? bytes / size : named_number(call, typed, i, IN_ELEMENTS);
+        uint64_t width = named_number(call, typed, i, IN_ELEMENTS),
+                 bytes = named_number(call, typed, i, IN_BYTES);
+        if (!width && bytes % size == 0)
+            width = bytes / size;
         if (width >= 8 && width <= extent_elements(extent) / 2)
             return (struct width){width, typed->arguments[i].name};
     }
