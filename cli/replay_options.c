@@ -1,6 +1,7 @@
 #include "cli/replay_options.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <math.h>
 
 enum {
@@ -128,6 +129,27 @@ bool tolerance_take_option(struct tolerance *tolerance, int key, const char *val
     }
 }
 
+/* "64", "64,64" or "64x64"; with `may_be_absent` also "auto". */
+static bool take_range(struct range *range, const char *text, bool may_be_absent, struct failure *why)
+{
+    *range = (struct range){.given = true};
+    if (may_be_absent &&
+        (!strcasecmp(text, "auto") || !strcasecmp(text, "none") || !strcasecmp(text, "null")))
+        return true;
+    char *at = (char *)text + strspn(text, " ([{");
+    for (errno = 0; range->count < COUNT(range->sizes) && isdigit((unsigned char)*at);) {
+        uint64_t size = range->sizes[range->count++] = strtoull(at, &at, text_starts(at, "0x") ? 16 : 10);
+        /* "1,024" is one number to its writer, and must not pass for two. */
+        if (!size || errno || (at[0] == ',' && at[1] == '0' && at[2] != 'x'))
+            break;
+        if (!at[strspn(at, " ,)]}")])
+            return true;
+        at += strspn(at, " ,xX*");
+    }
+    return FAIL(why, "'%s' is not one to three sizes above 0, such as 1024, 16,16 or 16x16%s", text,
+                may_be_absent ? "; 'auto' leaves it to the driver" : "");
+}
+
 static bool take_edit(struct revision_wishes *edits, int key, char *value, struct failure *why)
 {
     switch (key) {
@@ -140,9 +162,9 @@ static bool take_edit(struct revision_wishes *edits, int key, char *value, struc
         edits->options = value;
         return true;
     case KEY_GLOBAL:
-        return range_parse(&edits->global, value, false, why);
+        return take_range(&edits->global, value, false, why);
     case KEY_LOCAL:
-        return range_parse(&edits->local, value, true, why);
+        return take_range(&edits->local, value, true, why);
     case KEY_ARGUMENT:
         APPEND(edits->arguments, edits->argument_count, value);
         return strchr(value, '=') || FAIL(why, "'%s' should be NAME=VALUE or NAME=@FILE", value);

@@ -1,19 +1,10 @@
 #include "replay/edited_files.h"
 
-#include "analysis/sources.h"
 #include "format/contents.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <iconv.h>
-#include <inttypes.h>
 #include <sys/stat.h>
-
-static bool has_mode(const char *path, mode_t mode)
-{
-    struct stat status;
-    return !stat(path, &status) && (status.st_mode & S_IFMT) == mode;
-}
 
 /* PowerShell's redirection writes UTF-16. */
 static void decode(struct edited_file *file)
@@ -32,13 +23,30 @@ static void decode(struct edited_file *file)
     }
 }
 
-static const struct edited_file *load(struct edited_files *files, const char *name, struct failure *why)
+/* A pipe is taken too, for a shell's <(...). */
+static char *read_all(const char *name, size_t *size)
+{
+    struct stat status;
+    FILE *pipe = !stat(name, &status) && S_ISFIFO(status.st_mode) ? fopen(name, "re") : NULL;
+    if (!pipe)
+        return text_read_file(name, CONTENTS_LOAD_LIMIT, size);
+    struct text_stream stream;
+    FILE *out = text_begin(&stream);
+    for (int byte; (byte = getc(pipe)) != EOF;)
+        putc(byte, out);
+    fclose(pipe);
+    char *text = text_end(&stream);
+    *size = stream.size;
+    return text;
+}
+
+const struct edited_file *edited_files_load(struct edited_files *files, const char *name, struct failure *why)
 {
     for (size_t i = 0; i < files->count; i++)
         if (!strcmp(files->items[i]->name, name))
             return files->items[i];
     struct edited_file file = {0};
-    if (!(file.text = text_read_file(name, CONTENTS_LOAD_LIMIT, &file.size))) {
+    if (!(file.text = read_all(name, &file.size))) {
         failure_set(why, "--source: cannot read %s: %m", name);
         return NULL;
     }
@@ -54,274 +62,12 @@ static const struct edited_file *load(struct edited_files *files, const char *na
     return files->items[files->count - 1];
 }
 
-static bool has_word(const char *text, const char *word)
-{
-    size_t length = strlen(word);
-    for (const char *at = text; length && (at = strstr(at, word)); at++)
-        if ((at == text || !(isalnum((unsigned char)at[-1]) || at[-1] == '_')) &&
-            !(isalnum((unsigned char)at[length]) || at[length] == '_'))
-            return true;
-    return false;
-}
-
-/* How many of their last parts two paths share. */
-static size_t shared_parts(const char *a, const char *b)
+size_t path_shared_parts(const char *a, const char *b)
 {
     size_t parts = 0, i = strlen(a), k = strlen(b);
     for (; i && k && a[i - 1] == b[k - 1]; i--, k--)
         parts += a[i - 1] == '/';
     return parts + ((!i || a[i - 1] == '/') && (!k || b[k - 1] == '/') && a[i] && a[i] != '/');
-}
-
-/* One path given, and one program. */
-struct job {
-    struct edited_files *files;
-    Cap__Build **builds;
-    size_t count;
-    const char *kernel;
-    const struct edited_file **placed;
-    size_t placed_count;
-    struct failure *why;
-};
-
-static bool has_header(const Cap__Build *build, const char *name)
-{
-    while (text_starts(name, "./") || text_starts(name, "../"))
-        name = strchr(name, '/') + 1;
-    for (size_t i = 0; i < build->n_headers; i++) {
-        const char *path = build->headers[i]->path;
-        if (!strcmp(path, name) || (text_ends(path, name) && path[strlen(path) - strlen(name) - 1] == '/'))
-            return true;
-    }
-    return false;
-}
-
-static void add_option(Cap__Build *build, const char *option)
-{
-    message_set_text(&build->options, FORMAT("%s%s%s", build->options, *build->options ? " " : "", option));
-}
-
-/* `folder` is where the text stands among the build's headers. */
-static bool add_new_headers(struct job *job, Cap__Build *build, const struct edited_file *file,
-                            const char *folder)
-{
-    enum { MOST_HEADERS = 10000 };
-    bool sound = true;
-    for (const char *at = file->text;
-         sound && (at = strstr(at, "include")) && build->n_headers < MOST_HEADERS;) {
-        at += strlen("include");
-        at += strspn(at, " \t");
-        if (*at != '"')
-            continue;
-        char *name = must(strndup(at + 1, strcspn(at + 1, "\"\n"))),
-             *beside = FORMAT("%.*s%s", (int)(basename(file->name) - file->name), file->name, name);
-        if (!has_header(build, name) && has_mode(beside, S_IFREG)) {
-            const struct edited_file *header = load(job->files, beside, job->why);
-            char *path = path_resolve(folder, name), *inner = path_resolve(path, "..");
-            if (header && !has_header(build, path + 1)) {
-                build_add_header(build, path, header->blob);
-                if (!strstr(build->options, "-I ./"))
-                    add_option(build, "-I ./");
-                sound = add_new_headers(job, build, header, inner);
-            }
-            sound = sound && header;
-            free(inner);
-            free(path);
-        }
-        free(beside);
-        free(name);
-    }
-    return sound;
-}
-
-/* `header` is NULL for the source. */
-static bool replace(struct job *job, Cap__Build *build, Cap__Header *header, const struct edited_file *file)
-{
-    Cap__AbsoluteInclude **includes = header ? header->absolute_includes : build->absolute_includes;
-    size_t *count = header ? &header->n_absolute_includes : &build->n_absolute_includes;
-    /* Their offsets were into the old text. An exported text names them from the root. */
-    if (*count)
-        add_option(build, "-I /");
-    while (*count)
-        record_free(includes[--*count]);
-    *(header ? &header->text : &build->code) = file->blob;
-    APPEND(job->placed, job->placed_count, file);
-    char *folder = header && !header->embedded ? path_resolve(header->path, "..") : COPY(build->directory);
-    bool sound = add_new_headers(job, build, file, folder);
-    free(folder);
-    return sound;
-}
-
-static size_t likeness(const Cap__Header *header, const char *whole)
-{
-    char *own = path_resolve("/", header->path);
-    size_t parts = shared_parts(own, whole);
-    free(own);
-    return parts;
-}
-
-/* Replaces the headers whose paths are most like the file's. */
-static bool place_header(struct job *job, const char *name)
-{
-    char *real = realpath(name, NULL);
-    const char *whole = real && !strcmp(basename(real), basename(name)) ? real : name;
-    const Cap__Header *best = NULL;
-    size_t most = 0;
-    for (size_t b = 0; b < job->count; b++)
-        for (size_t h = 0; h < job->builds[b]->n_headers; h++)
-            if (likeness(job->builds[b]->headers[h], whole) > most)
-                most = likeness(best = job->builds[b]->headers[h], whole);
-    const struct edited_file *file = best ? load(job->files, name, job->why) : NULL;
-    uint64_t recorded = best ? best->text : 0;
-    bool sound = !best || file;
-    for (size_t b = 0; file && b < job->count; b++)
-        for (size_t h = 0, count = job->builds[b]->n_headers; sound && h < count; h++) {
-            Cap__Header *header = job->builds[b]->headers[h];
-            if (likeness(header, whole) == most)
-                sound = header->text == recorded
-                            ? replace(job, job->builds[b], header, file)
-                            : FAIL(job->why,
-                                   "--source: %s could be %s or %s; put it in a folder of the same name",
-                                   name, best->path, header->path);
-        }
-    free(real);
-    return sound;
-}
-
-/* How many bytes of the file are in lines that the build's source has too. */
-static size_t resemblance(const struct job *job, const Cap__Build *build, const struct edited_file *file)
-{
-    char *text = contents_load(job->files->fleet->reader, build->code, NULL, job->why);
-    size_t shared = 0;
-    for (const char *line = file->text; text && *line; line += strspn(line, "\r\n")) {
-        size_t length = strcspn(line, "\r\n");
-        shared += memmem(text, strlen(text), line, length) ? length : 0;
-        line += length;
-    }
-    /* Having the kernel, or lacking it, as the file does counts for more than any line. */
-    shared += text && has_word(text, job->kernel) == has_word(file->text, job->kernel) ? file->size : 0;
-    free(text);
-    return shared;
-}
-
-static bool place_source(struct job *job, const struct edited_file *file)
-{
-    Cap__Build *best = NULL;
-    size_t most = 0;
-    for (size_t i = 0; i < job->count; i++) {
-        Cap__Build *build = job->builds[i];
-        size_t score = job->count == 1                            ? 1
-                       : build->form == CAP__BUILD__FORM__OBJECTS ? 0
-                                                                  : 1 + resemblance(job, build, file);
-        if (score > most)
-            most = score, best = build;
-    }
-    if (best && best->form != CAP__BUILD__FORM__SOURCE) {
-        /* The source takes the place of a binary or of SPIR-V. */
-        best->form = CAP__BUILD__FORM__SOURCE;
-        message_set_text(&best->incomplete, COPY(""));
-        while (best->n_binaries)
-            record_free(best->binaries[--best->n_binaries]);
-    }
-    return !best || replace(job, best, NULL, file);
-}
-
-/* Looks for each header by the longest end of its path that the folder, or an export's "headers", has. */
-static bool place_headers_of_folder(struct job *job, const char *folder)
-{
-    char **names = NULL;
-    size_t count = 0;
-    for (size_t b = 0; b < job->count; b++)
-        for (size_t h = 0; h < job->builds[b]->n_headers; h++) {
-            char *path = path_resolve("/", job->builds[b]->headers[h]->path);
-            size_t before = count;
-            for (const char *end = path; end && count == before; end = strchr(end + 1, '/'))
-                for (int nested = 0; nested < 2 && count == before; nested++) {
-                    char *name = FORMAT("%s%s%s", folder, nested ? "/headers" : "", end);
-                    if (has_mode(name, S_IFREG))
-                        APPEND(names, count, name);
-                    else
-                        free(name);
-                }
-            free(path);
-        }
-    bool sound = true;
-    for (size_t i = 0; i < count; i++) {
-        sound = sound && place_header(job, names[i]);
-        free(names[i]);
-    }
-    free(names);
-    return sound;
-}
-
-static bool is_placed(const struct job *job, const struct edited_file *file)
-{
-    for (size_t i = 0; i < job->placed_count; i++)
-        if (job->placed[i] == file)
-            return true;
-    return false;
-}
-
-/* Of the .cl files that are no header, those that name the kernel, or else the only one. */
-static bool place_source_of_folder(struct job *job, const char *folder, bool alone)
-{
-    DIR *listing = opendir(folder);
-    const struct edited_file *naming = NULL, *any = NULL, *file = NULL;
-    size_t count = 0;
-    bool sound = listing || FAIL(job->why, "--source: cannot read %s: %m", folder);
-    for (struct dirent *entry; sound && (entry = readdir(listing));) {
-        char *name = FORMAT("%s/%s", folder, entry->d_name);
-        if (*entry->d_name != '.' && text_ends(name, ".cl") && has_mode(name, S_IFREG) &&
-            (sound = (file = load(job->files, name, job->why))) && !is_placed(job, file)) {
-            any = count++ ? NULL : file;
-            if (has_word(file->text, job->kernel)) {
-                sound =
-                    !naming || FAIL(job->why, "--source: both %s and %s have %s; give one of them instead",
-                                    naming->name, name, job->kernel);
-                naming = file;
-            }
-        }
-        free(name);
-    }
-    if (listing)
-        closedir(listing);
-    file = naming                                                                       ? naming
-           : alone && any && (!job->placed_count || text_ends(any->name, "/kernel.cl")) ? any
-                                                                                        : NULL;
-    return sound && (!file || place_source(job, file));
-}
-
-bool edited_files_apply(struct edited_files *files, const char *path, Cap__Build **builds, size_t count,
-                        const char *kernel, bool alone, bool *changed, struct failure *why)
-{
-    struct job job = {files, builds, count, kernel, NULL, 0, why};
-    bool sound = false;
-    if (has_mode(path, S_IFDIR)) {
-        char *folder = must(strndup(path, strlen(path) - text_ends(path, "/")));
-        sound = place_headers_of_folder(&job, folder) && place_source_of_folder(&job, folder, alone);
-        free(folder);
-    } else {
-        const struct edited_file *file = load(files, path, why);
-        bool is_source = file && (has_word(file->text, kernel) || (alone && !text_ends(path, ".h")));
-        sound = file && place_header(&job, path) && (job.placed || !is_source || place_source(&job, file));
-    }
-    if (job.placed)
-        APPEND(files->used, files->used_count, path);
-    *changed |= job.placed != NULL;
-    free(job.placed);
-    return sound;
-}
-
-bool edited_files_check(const struct edited_files *files, const char *path, struct failure *why)
-{
-    for (size_t i = 0; i < files->used_count; i++)
-        if (files->used[i] == path)
-            return true;
-    return FAIL(why,
-                has_mode(path, S_IFDIR)
-                    ? "--source: %s has no header of the chosen calls, and no .cl file with their kernel"
-                    : "--source: %s is no header of the chosen calls, and names none of their kernels",
-                path);
 }
 
 /* What a #line can hold as it is. */
@@ -356,7 +102,8 @@ static void quote(const struct edited_files *files, uint32_t line, struct source
         char *label = label_of(files->items[i]);
         const char *text = files->items[i]->text;
         /* The compiler may have made the name absolute. */
-        if (shared_parts(source->file, label) >= shared_parts(label, label) - text_starts(label, "./")) {
+        if (path_shared_parts(source->file, label) >=
+            path_shared_parts(label, label) - text_starts(label, "./")) {
             for (uint32_t number = 1; number < line && *text; number++)
                 text = strchrnul(text, '\n') + (strchr(text, '\n') != NULL);
             text += strspn(text, " \t");

@@ -1,4 +1,4 @@
-/* The files that --source names: which of a program's texts each one replaces. */
+/* The files that --source names, and how compilers' messages come to name them. */
 #ifndef REPLAY_EDITED_FILES_H
 #define REPLAY_EDITED_FILES_H
 
@@ -17,14 +17,12 @@ struct edited_files {
     size_t used_count;
 };
 
-/* Puts a file, or the files of a folder, into the builds of one program. A file replaces the header that has
- * its name, or else the source that has the kernel. Unless the program is `alone`, a source must name the
- * kernel. New headers beside an edited file come along. Sets `*changed` if anything was replaced. */
-bool edited_files_apply(struct edited_files *files, const char *path, Cap__Build **builds, size_t count,
-                        const char *kernel, bool alone, bool *changed, struct failure *why);
+/* Reads each file once; the result lasts as long as `files`. */
+const struct edited_file *edited_files_load(struct edited_files *files, const char *name,
+                                            struct failure *why);
 
-/* Fails if `path` replaced nothing in any program. */
-bool edited_files_check(const struct edited_files *files, const char *path, struct failure *why);
+/* How many of their last parts two paths share. */
+size_t path_shared_parts(const char *a, const char *b);
 
 /* Starts each edited text with a #line, so that logs and findings name the user's file. */
 void edited_files_label(const struct edited_files *files, Cap__Build *build);

@@ -1,37 +1,16 @@
 #include "replay/revision.h"
 
-#include "analysis/options.h"
 #include "analysis/origins.h"
 #include "replay/edited_arguments.h"
+#include "replay/edited_options.h"
+#include "replay/placement.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
 
 bool revision_wanted(const struct revision_wishes *wishes)
 {
     return wishes->source_count || wishes->argument_count || wishes->options || wishes->global.given ||
            wishes->local.given;
-}
-
-bool range_parse(struct range *range, const char *text, bool may_be_absent, struct failure *why)
-{
-    *range = (struct range){.given = true};
-    if (may_be_absent &&
-        (!strcasecmp(text, "auto") || !strcasecmp(text, "none") || !strcasecmp(text, "null")))
-        return true;
-    char *at = (char *)text + strspn(text, " ([{");
-    for (errno = 0; range->count < COUNT(range->sizes) && isdigit((unsigned char)*at);) {
-        uint64_t size = range->sizes[range->count++] = strtoull(at, &at, text_starts(at, "0x") ? 16 : 10);
-        /* "1,024" is one number to its writer, and must not pass for two. */
-        if (!size || errno || (at[0] == ',' && at[1] == '0' && at[2] != 'x'))
-            break;
-        if (!at[strspn(at, " ,)]}")])
-            return true;
-        at += strspn(at, " ,xX*");
-    }
-    return FAIL(why, "'%s' is not one to three sizes above 0, such as 1024, 16,16 or 16x16%s", text,
-                may_be_absent ? "; 'auto' leaves it to the driver" : "");
 }
 
 static bool check_groups(const struct revision *revision, const struct call *call, struct failure *why)
@@ -97,60 +76,11 @@ bool revision_apply(const struct revision *revision, struct lazy_types *types, s
                                       why))
             return FAIL(why, "--arg %.100s: %s", edit, why->text);
     }
+    /* "16,384" may have been meant as one number. */
+    if (wishes->global.given && wishes->global.count != edited->launch->dimensions)
+        text_append(note, "; ", "--global has %zu dimension%s, and the recorded call %u",
+                    wishes->global.count, wishes->global.count == 1 ? "" : "s", edited->launch->dimensions);
     return edit_sizes(revision, edited, why) && call_assemble(edited, why);
-}
-
-/* The name of the macro that word `index` defines or undefines, for the caller to free; or NULL. */
-static char *macro_at(const struct words *words, size_t index)
-{
-    size_t skip = 0;
-    const struct word *word = words_value(words, &index, "-D", &skip);
-    word = word ? word : words_value(words, &index, "-U", &skip);
-    return word ? must(strndup(word->plain + skip, strcspn(word->plain + skip, "=("))) : NULL;
-}
-
-static bool is_overridden(const struct words *recorded, size_t index, const struct words *given)
-{
-    char *name = macro_at(recorded, index);
-    bool found = false;
-    for (size_t i = 0; !found && i < given->count; i++) {
-        char *other = macro_at(given, i);
-        found = name ? other && !strcmp(name, other)
-                     : text_starts(recorded->items[index].plain, "-cl-std=") &&
-                           text_starts(given->items[i].plain, "-cl-std=");
-        free(other);
-    }
-    free(name);
-    return found;
-}
-
-/* Without its macros, paths and language version a source would hardly build, so those stay. */
-static char *merge_options(const char *recorded_text, const char *given_text)
-{
-    struct words recorded, given;
-    char *merged = COPY("");
-    if (!words_split(&recorded, recorded_text) || !words_split(&given, given_text))
-        must_die();
-    for (size_t i = 0, first = 0; i < recorded.count; first = ++i) {
-        bool stays =
-            option_classify(&recorded, &i) <= OPTION_LANGUAGE && !is_overridden(&recorded, first, &given);
-        for (; stays && first <= i; first++)
-            text_append(&merged, " ", "%s", recorded.items[first].raw);
-    }
-    if (*given_text)
-        text_append(&merged, " ", "%s", given_text);
-    words_free(&recorded);
-    words_free(&given);
-    return merged;
-}
-
-static bool check_options(const char *options, struct failure *why)
-{
-    char *unknown = NULL;
-    free(options_without(options, 1U << OPTION_UNSAFE, &unknown));
-    bool known = !unknown || FAIL(why, "--options: '%s' is not a build option that clcap passes on", unknown);
-    free(unknown);
-    return known;
 }
 
 /* Lists the builds that make a program, each with the source that it came from in place of a binary. */
@@ -182,7 +112,7 @@ static Cap__Build *own_build(struct revision *revision, uint64_t number, struct 
     record_free(build);
     build = trial->builds[before]->build;
     if (revision->wishes->options && build->form != CAP__BUILD__FORM__OBJECTS)
-        message_set_text(&build->options, merge_options(build->options, revision->wishes->options));
+        message_set_text(&build->options, options_merge(build->options, revision->wishes->options));
     return build;
 }
 
@@ -202,8 +132,8 @@ static bool edit_program(struct revision *revision, uint64_t number, const char 
             FAIL(why, "--options: build %" PRIu64 " is known only as a binary; record with --fresh-builds",
                  number);
     for (size_t i = 0; sound && i < wishes->source_count; i++)
-        sound = edited_files_apply(&revision->files, wishes->sources[i], builds, build_count, kernel, alone,
-                                   &changed, why);
+        sound = placement_apply(&revision->files, wishes->sources[i], builds, build_count, kernel, alone,
+                                &changed, why);
     if (changed)
         APPEND(revision->programs, revision->program_count, number);
     /* A program that no edit is for keeps its binary. */
@@ -295,11 +225,11 @@ bool revision_open(struct revision *revision, const struct revision_wishes *wish
                    const struct choice *choice, struct typing *typing, struct failure *why)
 {
     *revision = (struct revision){.wishes = wishes, .fleet = fleet, .files = {.fleet = fleet}};
-    if ((wishes->options && !check_options(wishes->options, why)) ||
+    if ((wishes->options && !options_check(wishes->options, why)) ||
         !edit_choice(revision, choice, typing, why))
         return false;
     for (size_t i = 0; i < wishes->source_count; i++)
-        if (!edited_files_check(&revision->files, wishes->sources[i], why))
+        if (!placement_check(&revision->files, wishes->sources[i], why))
             return false;
     for (size_t i = 0; i < revision->plain.build_count; i++) {
         APPEND(revision->trial.builds, revision->trial.build_count, message_copy(revision->plain.builds[i]));

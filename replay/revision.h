@@ -22,9 +22,6 @@ struct revision_wishes {
 
 bool revision_wanted(const struct revision_wishes *wishes);
 
-/* "64", "64,64" or "64x64"; with `may_be_absent` also "auto". */
-bool range_parse(struct range *range, const char *text, bool may_be_absent, struct failure *why);
-
 struct revision {
     const struct revision_wishes *wishes;
     struct fleet *fleet;

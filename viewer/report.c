@@ -123,14 +123,16 @@ static void print_repeats(const struct result *result)
     print_timing("original:", original);
     if (!time->median || !original->median)
         return;
+    /* A launch's own overhead wanders by some microseconds, even when a few runs happen to agree. */
+    enum { LAUNCH_NOISE = 20000 };
     bool faster = time->median < original->median;
     uint64_t gap = faster ? original->median - time->median : time->median - original->median;
     printf("%*sthe edit takes %.2f times as long (%s), and its results %s\n", INDENT, "",
            (double)time->median / original->median,
-           time->runs < 2                               ? "in one run"
-           : 2 * gap <= time->spread + original->spread ? "within the spread"
-           : faster                                     ? "faster"
-                                                        : "slower",
+           time->runs < 2                                                     ? "in one run"
+           : gap < LAUNCH_NOISE || 2 * gap <= time->spread + original->spread ? "within the noise"
+           : faster                                                           ? "faster"
+                                                                              : "slower",
            result->verdict == VERDICT_MATCH ? "still match" : "differ");
 }
 
