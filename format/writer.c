@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -16,6 +17,26 @@ static uint64_t output_end(const struct output *output)
     return output->flushed + output->buffered;
 }
 
+static bool is_own_file(const struct output *output)
+{
+    struct stat status;
+    return !fstat(output->descriptor, &status) && status.st_dev == output->device &&
+           status.st_ino == output->inode;
+}
+
+/* A program may close descriptors that it did not open, and get the same number for a file of its own. */
+static bool output_is_open(struct output *output)
+{
+    if (!output->reopen || is_own_file(output))
+        return true;
+    if ((output->descriptor = output->reopen()) >= 0 && !is_own_file(output)) {
+        close(output->descriptor);
+        output->descriptor = -1;
+        errno = ESTALE;
+    }
+    return output->descriptor >= 0;
+}
+
 /* Writes the buffer and then `count` more parts. On failure the buffered blocks are lost. */
 static bool output_write(struct output *output, const struct iovec *more, int count)
 {
@@ -25,6 +46,8 @@ static bool output_write(struct output *output, const struct iovec *more, int co
         parts[1 + i] = more[i];
     output->buffered = 0;
     uint64_t offset = output->flushed;
+    if (!output_is_open(output))
+        return false;
     while (part < end) {
         ssize_t written = pwritev(output->descriptor, part, (int)(end - part), (off_t)offset);
         if (written < 0 && errno == EINTR)
@@ -71,7 +94,8 @@ static void output_reserve(struct output *output, uint64_t limit)
     if (start < WORTH_IT || start + length / 8 < output->reserved || (limit && start + length > limit))
         return;
     output->reserved = start + length;
-    (void)!fallocate(output->descriptor, FALLOC_FL_KEEP_SIZE, (off_t)start, (off_t)length);
+    if (output_is_open(output))
+        (void)!fallocate(output->descriptor, FALLOC_FL_KEEP_SIZE, (off_t)start, (off_t)length);
 }
 
 static bool output_flush(struct output *output)
@@ -222,7 +246,12 @@ struct writer *writer_create(int descriptor, struct writer_options options, stru
     writer->output = output;
     writer->options = options;
     writer->generation = ++generations;
+    struct stat status = {0};
+    fstat(descriptor, &status);
     output->descriptor = descriptor;
+    output->device = status.st_dev;
+    output->inode = status.st_ino;
+    output->reopen = options.reopen;
 
     struct file_header header = {.version = CAPTURE_VERSION, .run = options.run};
     memcpy(header.magic, CAPTURE_MAGIC, sizeof header.magic);
@@ -242,7 +271,8 @@ void writer_destroy(struct writer *writer)
     if (!writer)
         return;
     struct output *output = writer->output;
-    close(output->descriptor);
+    if (is_own_file(output))
+        close(output->descriptor);
     for (size_t kind = 0; kind < COUNT(output->open_pages); kind++)
         free(output->open_pages[kind].entries);
     free(output->pages);

@@ -16,6 +16,8 @@ struct writer_options {
     const char *limit_name; /* what to call that limit when it is reached; not copied */
     bool sync;              /* flushing waits for the disk */
     bool uncompressed;
+    /* Opens the file again if the descriptor has been closed behind the writer's back; may be NULL. */
+    int (*reopen)(void);
 };
 
 /* Takes over `descriptor`, an empty file open for reading and writing, also on failure. */

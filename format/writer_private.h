@@ -6,12 +6,16 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/types.h>
 
 enum { INDEX_PAGE_ENTRIES = 4096, WRITER_BUFFER_SIZE = 32768 };
 
 /* All that belongs to one file on disk; compaction swaps it for another. */
 struct output {
     int descriptor;
+    dev_t device; /* of the file, which the descriptor may cease to be */
+    ino_t inode;
+    int (*reopen)(void);
     uint64_t flushed;  /* always the end of a block */
     uint64_t reserved; /* disk space has been asked for up to here */
     size_t buffered;

@@ -17,17 +17,30 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A program that closes descriptors it did not open would be given the same low numbers for its own
- * files, and we would write into those. A high number is not reached. */
-static int create_private(const char *path)
+/* Out of the way of the numbers that the program expects to get. The lock tells others that it is in use. */
+static int open_private(const char *path, int flags)
 {
     enum { HIGH = 900 };
-    int low = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    int high = low < 0 ? -1 : fcntl(low, F_DUPFD_CLOEXEC, HIGH);
-    if (high < 0)
+    int low = open(path, O_RDWR | O_CLOEXEC | flags, S_IRUSR | S_IWUSR);
+    if (low < 0)
         return low;
-    close(low);
-    return high;
+    flock(low, LOCK_EX | LOCK_NB);
+    int high = fcntl(low, F_DUPFD_CLOEXEC, HIGH);
+    if (high >= 0)
+        close(low);
+    return high >= 0 ? high : low;
+}
+
+static int create_private(const char *path)
+{
+    return open_private(path, O_CREAT | O_EXCL);
+}
+
+static const char *own_path;
+
+static int reopen(void)
+{
+    return open_private(own_path, 0);
 }
 
 /* --force replaces what an earlier recording left, but never another process's share of this one. */
@@ -68,7 +81,7 @@ static int create_nearest(const char *wanted, uint64_t run, char **path)
 /* Passing the file-size limit would kill the program with SIGXFSZ. */
 static struct writer_options writer_options(uint64_t run)
 {
-    struct writer_options options = {run, settings.max_size, "its size limit", settings.sync, false};
+    struct writer_options options = {run, settings.max_size, "its size limit", settings.sync, false, reopen};
     struct rlimit limit;
     if (!getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur != RLIM_INFINITY &&
         (!options.size_limit || limit.rlim_cur < options.size_limit)) {
@@ -91,10 +104,9 @@ struct writer *file_create(const char *wanted, uint64_t run, char **path, struct
     int descriptor = create_nearest(wanted, run, path);
     if (descriptor < 0)
         failure_set(why, "%m");
-    else if ((writer = writer_create(descriptor, writer_options(run), why)))
-        flock(descriptor, LOCK_EX | LOCK_NB);
-    else
+    else if (!(writer = writer_create(descriptor, writer_options(run), why)))
         unlink(*path);
+    own_path = *path;
     if (!writer)
         failure_set(why, "cannot write %s: %s", *path ? *path : wanted, why->text);
     if (folder >= 0 && settings.sync)
@@ -110,7 +122,6 @@ bool file_compact(struct writer *writer, const char *path, uint64_t run, struct 
     int descriptor = temporary ? create_private(temporary) : -1;
     bool compacted = descriptor >= 0 || FAIL(why, "%m");
     if (compacted) {
-        flock(descriptor, LOCK_EX | LOCK_NB);
         if (!(compacted =
                   writer_compact(writer, settings.last, build_is_in_use, descriptor, temporary, path, why)))
             unlink(temporary);

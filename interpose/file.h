@@ -4,7 +4,7 @@
 
 #include "format/writer.h"
 
-/* Creates the file nearest in name to `wanted` that is free. `*path` is the caller's to free. */
+/* Creates the file nearest in name to `wanted` that is free. `*path` lasts as long as the process. */
 struct writer *file_create(const char *wanted, uint64_t run, char **path, struct failure *why);
 
 /* Replaces the file with one that holds only what --last keeps. */

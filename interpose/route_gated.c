@@ -117,8 +117,11 @@ static void on_kernel_end(cl_event event, cl_int status, void *context)
 static void watch(cl_event event, event_callback callback, struct gated *gated)
 {
     cl_int status = next.clSetEventCallback(event, CL_COMPLETE, callback, gated);
-    if (status)
+    if (status) {
+        snapshot_give_up(gated->launch, CL_SUCCESS,
+                         "the driver would not say when it was ready or had ended");
         callback(event, status, gated);
+    }
 }
 
 /* With no `entry`, the inputs have been taken, and only the second half is left. */

@@ -1,0 +1,151 @@
+#include "tests/unit/format/scratch.h"
+
+#include "format/call.h"
+#include "format/verify.h"
+
+enum { WORDS = 40 };
+
+static void fill(uint64_t *words, uint64_t call)
+{
+    for (size_t i = 0; i < WORDS; i++)
+        words[i] = call % 2 ? noise_at(call * WORDS + i) : call + i;
+}
+
+static void write_calls(struct writer *writer, uint64_t count)
+{
+    Cap__Kernel kernel = CAP__KERNEL__INIT;
+    kernel.name = "k";
+    writer_add(writer, RECORD_DEVICE, 1, &(Cap__Device)CAP__DEVICE__INIT);
+    writer_add(writer, RECORD_KERNEL, 1, &kernel);
+    for (uint64_t place = 0; place < count; place++) {
+        uint64_t words[WORDS], blobs[2], number = (place ^ 1) + 1; /* not quite in order */
+        Cap__Region region = CAP__REGION__INIT;
+        Cap__Call call = CAP__CALL__INIT;
+        Cap__Inputs inputs = CAP__INPUTS__INIT;
+        Cap__Outputs outputs = CAP__OUTPUTS__INIT;
+        region.size = region.allocation_size = sizeof words;
+        call.kernel = call.device = call.n_regions = inputs.n_contents = outputs.n_contents = 1;
+        call.regions = (Cap__Region *[]){&region};
+        for (int after = 0; after < 2; after++) {
+            fill(words, number + after);
+            store_bytes(writer, words, sizeof words, false, &blobs[after]);
+        }
+        inputs.contents = blobs;
+        outputs.contents = blobs + 1;
+        writer_add(writer, RECORD_CALL, number, &call);
+        writer_add(writer, RECORD_INPUTS, number, &inputs);
+        writer_add(writer, RECORD_OUTPUTS, number, &outputs);
+    }
+}
+
+/* Counts the calls that read whole, and fails if any gives a wrong value. */
+static uint64_t count_true_calls(struct reader *reader)
+{
+    uint64_t count = 0, words[WORDS];
+    for (uint64_t number = 0; (number = reader_next(reader, RECORD_CALL, number));) {
+        struct failure why;
+        struct call call;
+        char *found = call_load(&call, reader, number, &why) && call.state == CALL_COMPLETE
+                          ? contents_load(reader, call.regions->after, NULL, &why)
+                          : NULL;
+        fill(words, number + 1);
+        CU_ASSERT(!found || !memcmp(found, words, sizeof words));
+        count += found != NULL;
+        free(found);
+        call_free(&call);
+    }
+    return count;
+}
+
+static void ignore(void *context, const char *fault)
+{
+    (void)context, (void)fault;
+}
+
+TEST(the_index_and_a_scan_find_the_same)
+{
+    enum { CALLS = 9000 };
+    struct scratch scratch = scratch_open();
+    write_calls(scratch.writer, CALLS);
+    for (int sealed = 0; sealed < 2; sealed++) {
+        struct reader *reader = scratch_read(scratch);
+        CU_ASSERT(reader_condition(reader)->sealed == sealed);
+        CU_ASSERT(count_true_calls(reader) == CALLS && reader_last(reader, RECORD_CALL) == CALLS);
+        CU_ASSERT(!reader_find(reader, RECORD_CALL, CALLS + 1) &&
+                  !verify_capture(reader, ignore, NULL, NULL).faults);
+        reader_close(reader);
+        writer_seal(scratch.writer);
+    }
+    scratch_close(scratch);
+}
+
+TEST(a_file_cut_anywhere_opens)
+{
+    struct scratch scratch = scratch_open();
+    write_calls(scratch.writer, 4);
+    writer_seal(scratch.writer);
+    uint64_t known = 0;
+    for (uint64_t length = sizeof(struct file_header); length <= writer_size(scratch.writer); length++) {
+        struct failure why;
+        struct reader *reader = must(reader_borrow(scratch.descriptor, length, &why));
+        uint64_t count = count_true_calls(reader);
+        CU_ASSERT(count >= known && !reader_condition(reader)->damaged_bytes &&
+                  !verify_capture(reader, ignore, NULL, NULL).faults);
+        known = count;
+        reader_close(reader);
+    }
+    CU_ASSERT(known == 4);
+    scratch_close(scratch);
+}
+
+TEST(any_changed_byte_is_found_and_costs_little)
+{
+    for (int sealed = 0; sealed < 2; sealed++) {
+        struct scratch scratch = scratch_open();
+        write_calls(scratch.writer, 4);
+        CU_ASSERT(sealed ? writer_seal(scratch.writer) : writer_flush(scratch.writer));
+        uint8_t *bytes = mmap(NULL, writer_size(scratch.writer), PROT_READ | PROT_WRITE, MAP_SHARED,
+                              scratch.descriptor, 0);
+        for (uint64_t place = 0; place < writer_size(scratch.writer); place++) {
+            struct failure why;
+            bytes[place] ^= 1 << place % 8;
+            struct reader *reader = reader_borrow(scratch.descriptor, UINT64_MAX, &why);
+            CU_ASSERT(reader ? verify_capture(reader, ignore, NULL, NULL).faults > 0
+                             : place < sizeof(struct file_header));
+            /* All calls need the kernel's record, which comes first. */
+            CU_ASSERT(!reader || count_true_calls(reader) >= (place < 100 ? 0 : 3));
+            reader_close(reader);
+            bytes[place] ^= 1 << place % 8;
+        }
+        munmap(bytes, writer_size(scratch.writer));
+        scratch_close(scratch);
+    }
+}
+
+TEST(a_call_that_points_outside_its_memory_is_refused)
+{
+    struct scratch scratch = scratch_open();
+    write_calls(scratch.writer, 0);
+    Cap__Region region = CAP__REGION__INIT;
+    Cap__Argument argument = CAP__ARGUMENT__INIT;
+    Cap__Call launch = CAP__CALL__INIT;
+    region.size = region.allocation_size = argument.size = 16;
+    argument.kind = CAP__ARGUMENT__KIND__BUFFER;
+    launch.kernel = launch.n_regions = launch.n_arguments = 1;
+    launch.regions = (Cap__Region *[]){&region};
+    launch.arguments = (Cap__Argument *[]){&argument};
+    const uint64_t offsets[] = {0, 1, UINT64_MAX - 8};
+    for (size_t i = 0; i < COUNT(offsets); i++) {
+        argument.offset = offsets[i];
+        writer_add(scratch.writer, RECORD_CALL, i + 1, &launch);
+    }
+    struct reader *reader = scratch_read(scratch);
+    for (size_t i = 0; i < COUNT(offsets); i++) {
+        struct failure why;
+        struct call call;
+        CU_ASSERT(call_load(&call, reader, i + 1, &why) == (i == 0));
+        call_free(&call);
+    }
+    reader_close(reader);
+    scratch_close(scratch);
+}
