@@ -4,13 +4,16 @@
 
 #include "base/must.h"
 
-enum { WINDOW = 256, WIDEST_WINDOW = 4096 };
+/* A pair with the same inputs outweighs several that are only alike: a loop's calls all are. */
+enum { WINDOW = 256, WIDEST_WINDOW = 4096, SAME_KERNEL = 2, SAME_SHAPE = 3, SAME_INPUTS = 15 };
 
 static uint32_t score(const struct likeness *a, const struct likeness *b)
 {
     if (a->levels[0] != b->levels[0])
         return 0;
-    return a->levels[1] != b->levels[1] ? 2 : a->levels[2] != b->levels[2] ? 3 : 4;
+    return a->levels[1] != b->levels[1]   ? SAME_KERNEL
+           : a->levels[2] != b->levels[2] ? SAME_SHAPE
+                                          : SAME_INPUTS;
 }
 
 struct window {
@@ -38,27 +41,33 @@ static void fill(struct window *window)
         }
 }
 
+/* Fills a window that sees past a long stretch that only one side has, and returns its side. */
+static size_t open_window(struct window *window, size_t a_rest, size_t b_rest)
+{
+    size_t size = WINDOW, surplus = a_rest > b_rest ? a_rest - b_rest : b_rest - a_rest;
+    while (size < WIDEST_WINDOW && size / 2 < surplus)
+        size *= 4;
+    for (;; size *= 4) {
+        window->rows = a_rest < size ? a_rest : size;
+        window->columns = b_rest < size ? b_rest : size;
+        fill(window);
+        if (*window->best >= (window->rows < window->columns ? window->rows : window->columns) ||
+            size >= WIDEST_WINDOW)
+            return size;
+    }
+}
+
 size_t *align_sequences(const struct likeness *a, size_t a_count, const struct likeness *b, size_t b_count)
 {
     size_t *partners = NEW_ARRAY(size_t, a_count), i = 0, j = 0;
     memset(partners, 0xff, a_count * sizeof *partners);
     while (i < a_count && j < b_count) {
-        if (score(&a[i], &b[j]) == 4) {
+        if (score(&a[i], &b[j]) == SAME_INPUTS) {
             partners[i++] = j++;
             continue;
         }
         struct window window = {.a = a + i, .b = b + j};
-        size_t size = WINDOW;
-        /* A long stretch that only one side has needs a window that sees past it. */
-        for (;; size *= 4) {
-            window.rows = a_count - i < size ? a_count - i : size;
-            window.columns = b_count - j < size ? b_count - j : size;
-            fill(&window);
-            if (*window.best >= (window.rows < window.columns ? window.rows : window.columns) ||
-                size >= WIDEST_WINDOW)
-                break;
-        }
-        size_t row = 0, column = 0;
+        size_t size = open_window(&window, a_count - i, b_count - j), row = 0, column = 0;
         bool whole = i + window.rows == a_count && j + window.columns == b_count;
         while (row < window.rows && column < window.columns &&
                (whole || (row < size / 2 && column < size / 2))) {

@@ -18,7 +18,7 @@ struct sums {
 
 /* An element has `lanes` values, of which those past `used` are padding. `worst` is the largest error so far,
  * or negative. Returns false if the block has a difference that needs more thought: in a value that is not
- * finite or is subnormal, or in the sign of zero. */
+ * finite or is subnormal, in the sign of zero, or right at the tolerance. */
 bool sum_floats(struct sums *sums, const char *expected, const char *actual,
                 const struct tolerance *tolerance, size_t lanes, size_t used, double worst);
 bool sum_doubles(struct sums *sums, const char *expected, const char *actual,

@@ -20,10 +20,12 @@ static inline WORD NAMED(bits)(REAL value)
 WIDENED static double NAMED(scan)(struct sums *sums, const char *expected, const char *actual,
                                   const struct tolerance *tolerance, WORD *restrict beyond)
 {
+    enum { MARGIN = 4 };
     const WORD magnitude = (WORD)((NATURAL)-1 / 2), smallest = NAMED(bits)(LIMIT(MIN)),
                infinite = NAMED(bits)(INFINITY), exact = tolerance->given ? 0 : -1;
     const NATURAL allowed = tolerance->ulp < (NATURAL)-1 ? (NATURAL)tolerance->ulp : (NATURAL)-1;
-    const double absolute = tolerance->absolute, relative = tolerance->relative;
+    const REAL relative = (REAL)tolerance->relative;
+    const WORD absolute = NAMED(bits)((REAL)tolerance->absolute) & magnitude;
     WORD different = 0, values = 0, odd = 0, worst = 0, far = 0, exponents = 0, nonzero = 0;
     NATURAL most_ulp = 0;
     for (size_t i = 0; i < SUMS_BLOCK; i++) {
@@ -31,11 +33,13 @@ WIDENED static double NAMED(scan)(struct sums *sums, const char *expected, const
         WORD a = NAMED(bits)(x), b = NAMED(bits)(y), p = a & magnitude, q = b & magnitude;
         WORD differs = -(WORD)(a != b), error = NAMED(bits)(y - x) & magnitude;
         NATURAL ulp = (a ^ b) < 0 ? (NATURAL)p + (NATURAL)q : (NATURAL)(p > q ? p - q : q - p);
-        double wide = fabs((double)y - (double)x);
-        WORD counts =
-            differs &
-            (exact | -(WORD)((ulp > allowed) & (wide > absolute) & (wide > relative * fabs((double)x))));
-        odd |= differs & -(WORD)((error >= infinite) | ((p != 0) & (p < smallest)) | (ulp == 0));
+        WORD limit = NAMED(bits)(relative * x) & magnitude;
+        limit = (absolute > limit ? absolute : limit) & ~exact;
+        WORD counts = differs & (exact | -(WORD)((ulp > allowed) & (error > limit)));
+        /* The limit is rounded here, so an error right at it is left to the slow loop. */
+        WORD close = (NATURAL)(error - limit) + MARGIN <= 2 * MARGIN;
+        odd |= differs &
+               -(WORD)((error >= infinite) | (limit >= infinite) | ((p != 0) & (p < smallest)) | close);
         beyond[i] = counts;
         different -= differs;
         values -= counts;
@@ -72,6 +76,21 @@ static size_t NAMED(find_worst)(const char *expected, const char *actual, const 
     return place;
 }
 
+/* Folds pairs of lanes together; `lanes` is a power of two. */
+WIDENED static uint64_t NAMED(count_elements)(const WORD *beyond, size_t lanes)
+{
+    WORD folded[2][SUMS_BLOCK / 2], count = 0;
+    size_t left = SUMS_BLOCK;
+    for (int side = 0; lanes > 1; lanes /= 2, beyond = folded[side], side = !side) {
+        left /= 2;
+        for (size_t i = 0; i < left; i++)
+            folded[side][i] = beyond[2 * i] | beyond[2 * i + 1];
+    }
+    for (size_t i = 0; i < left; i++)
+        count -= beyond[i];
+    return count;
+}
+
 bool NAMED(sum)(struct sums *sums, const char *expected, const char *actual,
                 const struct tolerance *tolerance, size_t lanes, size_t used, double worst)
 {
@@ -87,20 +106,18 @@ bool NAMED(sum)(struct sums *sums, const char *expected, const char *actual,
     double largest = NAMED(scan)(sums, expected, actual, tolerance, beyond);
     if (isnan(largest))
         return false;
-    if (lanes > 1) {
-        for (size_t i = sums->elements = 0; i < SUMS_BLOCK; i += lanes) {
-            WORD any = 0;
-            for (size_t lane = 0; lane < lanes; lane++)
-                any |= beyond[i + lane];
-            sums->elements += any & 1;
-        }
-    }
+    if (sums->values == SUMS_BLOCK / lanes * used)
+        sums->elements = SUMS_BLOCK / lanes;
+    else if (lanes > 1)
+        sums->elements = NAMED(count_elements)(beyond, lanes);
     if (sums->values && worst < 0) {
         while (!beyond[*sums->notable])
             ++*sums->notable;
         sums->notable_count++;
     }
-    if (sums->values && largest * (1 + LIMIT(EPSILON)) >= worst)
+    /* Values within a factor of two of each other subtract exactly. */
+    bool rounded = sums->most_ulp >> (LIMIT(MANT_DIG) - 1);
+    if (sums->values && largest * (1 + rounded * LIMIT(EPSILON)) > worst)
         sums->notable[sums->notable_count++] = NAMED(find_worst)(expected, actual, beyond, largest);
     return true;
 }

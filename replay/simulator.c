@@ -80,9 +80,10 @@ static void open_lane(struct simulator *simulator, enum pass pass, const struct 
 {
     struct lane *lane = &simulator->lanes[pass];
     const Cap__Device *device = simulator->limits, *own = simulator->target->description;
-    /* Optimised code hides uninitialised reads, and has instructions that the simulator dies on. */
+    /* Optimised code hides uninitialised reads, and has instructions that the simulator dies on. So does
+     * code that was inlined by force. */
     char *variables[COUNT(lane->variables)] = {
-        COPY("OCLGRIND_BUILD_OPTIONS=-cl-opt-disable"),
+        COPY("OCLGRIND_BUILD_OPTIONS=-cl-opt-disable -Dalways_inline= -D__always_inline__="),
         COPY("OCLGRIND_LOG"),
         COPY("OCLGRIND_QUICK"),
         FORMAT("OCLGRIND_INTERACTIVE=%d", plan->debug),
