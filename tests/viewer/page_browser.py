@@ -17,7 +17,9 @@ SETTLED = """const main = document.getElementById("main");
 return main.ariaBusy === "false" && (main.dataset.shown === location.hash || arguments[0]);"""
 TWO_FRAMES = "requestAnimationFrame(() => requestAnimationFrame(() => requestAnimationFrame(arguments[0])));"
 PIXELS = """const [canvas, wanted] = arguments;
-const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+copy.drawImage(canvas, 0, 0);
+const { data } = copy.getImageData(0, 0, canvas.width, canvas.height);
 const found = [];
 for (let i = 0; i < data.length; i += 4)
   if (wanted.every((channel, k) => data[i + k] === channel))

@@ -7,6 +7,7 @@ import { groupShape } from "clcap/groups.js";
 import { lineageOf } from "clcap/history.js";
 import { Inspector } from "clcap/inspector.js";
 import { colorChannels, differingVersions, IN_COLOR, panelsOf } from "clcap/panels.js";
+import { resultsThatDiffer } from "clcap/results.js";
 import { amend, link } from "clcap/route.js";
 import { OTHER_TYPES } from "clcap/scalars.js";
 import { bytesDiffer, loadSheet } from "clcap/sheet.js";
@@ -80,8 +81,7 @@ function groupControl(inspector, launch) {
       typeof shape === "string"
         ? shape
         : "Their borders, if work-items and elements are in the same order (g)";
-    inspector.groups = typeof shape === "string" || !showGroups ? undefined : shape;
-    inspector.redraw();
+    inspector.rearrange(typeof shape === "string" || !showGroups ? undefined : shape);
   };
   box.onchange = () => {
     showGroups = box.checked;
@@ -184,19 +184,20 @@ function explorer(declared, launch, origin, route) {
  * The commands that show what the page does not.
  * @param {Call} call
  * @param {Extent} extent
- * @param {number} versions
  */
-function commandsFor({ number, results }, extent, versions) {
-  const needed = clamp(Math.ceil((2 * extent.size * versions) / 1e7) * 10, root.budget / 1e6, LARGEST_BUDGET);
-  const budget = needed * 1e6 > root.budget ? ["--budget", `${needed}MB`] : [];
+function commandsFor(call, extent) {
+  const { number, setup } = call;
+  // Enough for data that does not compress, before and after.
+  const bytes = 4 * setup.extents.reduce((sum, own) => sum + own.size, 0);
+  const needed = Math.min(LARGEST_BUDGET, Math.ceil(bytes / 1e7) * 10);
+  const devices = resultsThatDiffer(call.results, extent).filter(
+    ({ device, other_call: other }) => !other && /^[\w:.-]+$/.test(device),
+  );
+  const selectors = devices.flatMap(({ device }) => ["--device", device]);
   return [
     ...(extent.argument === undefined ? [] : [command("dump", number, extent.argument)]),
-    command("view", number, ...budget),
-    ...results
-      .filter(({ differences, other_call: other }) => differences?.length && !other && versions > 2)
-      .slice(0, 1)
-      .filter(({ device }) => /^[\w:.-]+$/.test(device))
-      .map(({ device }) => command("diff", number, "--device", device, "--html", `call-${number}.html`)),
+    command("view", number, ...(needed * 1e6 > root.budget ? ["--budget", `${needed}MB`] : [])),
+    ...(devices.length ? [command("diff", number, ...selectors, "--html", `call-${number}.html`)] : []),
   ];
 }
 
@@ -229,7 +230,7 @@ export async function argumentView(call, index, route) {
       about,
       notice(
         `The contents ${cause}. These commands show what the capture has:`,
-        ...commandsFor(call, extent, 2),
+        ...commandsFor(call, extent),
       ),
     ];
   }
@@ -243,7 +244,14 @@ export async function argumentView(call, index, route) {
     notice(
       `This is an overview: one real element stands for each ${sheet.tile}×${sheet.tile} tile. A tile with any NaN, Inf or ` +
         "difference shows it, and the counts are of all the data. For the rest:",
-      ...commandsFor(call, extent, portrait.versions.length),
+      ...commandsFor(call, extent),
     );
-  return [about, shortfall, explorer(sheet, call.launch, widths[index][1], route)];
+  const absent =
+    resultsThatDiffer(call.results, extent).length > 0 &&
+    !portrait.versions.some(({ compared }) => compared) &&
+    notice(
+      "Only the recorded values are here: those that differ did not fit in this page.",
+      ...commandsFor(call, extent),
+    );
+  return [about, absent, shortfall, explorer(sheet, call.launch, widths[index][1], route)];
 }

@@ -4,7 +4,7 @@ import { argumentView } from "clcap/argument.js";
 import { calls, command, launchOf, stateOf, statusBadge, statusOf } from "clcap/capture.js";
 import { facts, make, notice, table, tableRow } from "clcap/dom.js";
 import { lineageOf } from "clcap/history.js";
-import { explanationCard, loadResults, resultCard } from "clcap/results.js";
+import { explanationCard, loadResults, resultCard, resultsThatDiffer } from "clcap/results.js";
 import { link } from "clcap/route.js";
 import { buildFacts, sourceView, spotOfKernel, spotOfPlace } from "clcap/source.js";
 import { record, root } from "clcap/store.js";
@@ -62,7 +62,7 @@ function placeOfExtent({ number, setup }, index) {
  * @param {Extent} extent
  */
 function differs({ results }, extent) {
-  return results.some(({ differences }) => differences?.some(({ arg }) => arg === extent.label));
+  return resultsThatDiffer(results, extent).length > 0;
 }
 
 /**
@@ -194,6 +194,11 @@ export async function callView(row, route) {
         statusBadge(calls.results[row] ? state : statusOf(row)),
       state !== "damaged" && make("span", "dim", rangeOf(launch)),
     ),
+    calls.verdict[row] > 0 &&
+      !calls.results[row] &&
+      notice(
+        "The details of its results did not fit in this page. To see them, run the same command on this call alone.",
+      ),
     calls.explanation[row] > 0 && explanationCard(await record(calls.explanation[row])),
   ];
   if (!calls.details[row])

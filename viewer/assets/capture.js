@@ -3,15 +3,27 @@
 import { badge } from "clcap/dom.js";
 import { numbersPiece, root } from "clcap/store.js";
 
-// The columns and flags are those of struct row in viewer/page/.
+// The columns and flags are those of struct row in viewer/page/rows.h.
 const [number, launch, state, queue, start, duration, verdict, flags, fidelity, ...records] =
   await Promise.all(root.columns.map(numbersPiece));
 const [details, results, explanation, portraits] = records;
 const BAD = 1;
 const FINDINGS = 2;
 const GROSS = 16;
+const BLAMED = 32;
 
-export const calls = { number, launch, queue, start, duration, details, results, explanation, portraits };
+export const calls = {
+  number,
+  launch,
+  queue,
+  start,
+  duration,
+  verdict,
+  details,
+  results,
+  explanation,
+  portraits,
+};
 export const callCount = number.length;
 export const allRows = Array.from(number.keys());
 
@@ -33,6 +45,7 @@ export function statusOf(row) {
   if (flags[row] & FINDINGS) return "findings";
   if (judged === "differs" && isBad(row) && !(flags[row] & GROSS)) return "rounding";
   if (stateOf(row) === "unfinished" && toneOf(judged) !== "bad") return "unfinished";
+  if (flags[row] & BLAMED && toneOf(judged) !== "bad") return "faulty";
   return judged || stateOf(row);
 }
 

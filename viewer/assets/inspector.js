@@ -81,6 +81,16 @@ export class Inspector {
       }
   }
 
+  /**
+   * After a change of the borders, or of the sheet's width.
+   * @param {Inspector["groups"]} groups
+   */
+  rearrange(groups) {
+    this.groups = groups;
+    this.#read(this.cursor);
+    this.redraw();
+  }
+
   /** @param {number} factor 0 fits the whole sheet. */
   zoom(factor) {
     const { viewport, cursor } = this;

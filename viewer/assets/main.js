@@ -66,16 +66,24 @@ async function show() {
 
 function setUpHeader() {
   const bad = allRows.filter(isBad).length;
-  const first = firstBadRow();
+  // Where nothing is bad, the call that `why` explained is still the one to see.
+  const first = firstBadRow() < 0 ? calls.explanation.findIndex(Boolean) : firstBadRow();
   const build = root.builds.find(({ state }) => state !== "ok");
   fill(byId("name"), root.name);
-  fill(byId("totals"), counted(callCount, "call"), bad > 0 && `, ${count(bad)} bad`);
+  fill(
+    byId("totals"),
+    counted(callCount, "call"),
+    bad > 0 && `, ${count(bad)} bad`,
+    root.othersBad > 0 && `; ${counted(root.othersBad, "other bad result")}`,
+  );
   const jump = /** @type {HTMLAnchorElement} */ (byId("first-bad"));
   jump.hidden = first < 0 && !build;
   jump.href = address(first < 0 ? { build: build?.number } : { call: calls.number[first] });
   fill(
     jump,
-    first < 0 ? `Build ${build?.number}: ${build?.state}` : `First bad call: ${calls.number[first]}`,
+    first < 0
+      ? `Build ${build?.number}: ${build?.state}`
+      : `${bad ? "First bad" : "Explained"} call: ${calls.number[first]}`,
   );
   byId("help").onclick = () => /** @type {HTMLDialogElement} */ (byId("keys")).showModal();
 }

@@ -182,7 +182,8 @@ function differencePanel(sheet, version) {
     }
     return largest;
   };
-  const most = Math.max(...rangeOf(sheet, [value], false).map(Math.abs));
+  const range = rangeOf(sheet, [value], false);
+  const most = Math.max(...range.map(Math.abs));
   /** @type {(difference: number) => number} */
   const shade = (difference) => {
     if (!Number.isFinite(difference)) return NAN_COLOR;
@@ -198,7 +199,7 @@ function differencePanel(sheet, version) {
     value,
     color: (cell) => (marks[cell] & DIFFERS ? shade(value(cell)) : SAME_COLOR),
     shade,
-    range: [-most, most],
+    range: [range[0] < 0 ? -most : 0, range[1] > 0 ? most : 0],
     whole: sheet.components.every(({ scalar }) => !scalar.float),
   };
 }

@@ -12,7 +12,8 @@ import { roughly } from "clcap/words.js";
 
 const MOST_RINGS = 24;
 const SMALL_CELL = 6;
-const LEGIBLE_CELL = 44;
+const LEGIBLE_INTEGER = 28;
+const LEGIBLE_REAL = 48;
 
 /**
  * @param {CanvasRenderingContext2D} context
@@ -77,7 +78,7 @@ function drawNumbers(context, panel, viewport) {
       if (panel.base && !(panel.version.marks[cell] & panel.notable)) continue;
       const [x, y] = viewport.pixelOf(cell);
       context.fillStyle = isLight(panel.color(cell)) ? "#000" : "#fff";
-      context.fillText(roughly(panel.value(cell)).replace("Infinity", "Inf"), x, y, scale - 6);
+      context.fillText(roughly(panel.value(cell)).replace("Infinity", "Inf"), x, y, scale - 4);
     }
 }
 
@@ -107,12 +108,13 @@ export function drawPicture(canvas, panel, viewport, { groups, cursor }) {
   const { sheet, scale, x, y } = viewport;
   const context = prepare(canvas, viewport.width, viewport.height);
   const found = drawCells(context, panel, viewport);
-  if (scale >= LEGIBLE_CELL && sheet.tile === 1) drawNumbers(context, panel, viewport);
+  if (scale >= (panel.whole ? LEGIBLE_INTEGER : LEGIBLE_REAL) && sheet.tile === 1)
+    drawNumbers(context, panel, viewport);
   for (const [x0, y0, x1, y1] of groups ? groupBorders(groups, sheet.width, viewport.window, scale) : []) {
     context.moveTo(Math.floor((x0 - x) * scale) + 0.5, Math.floor((y0 - y) * scale) + 0.5);
     context.lineTo(Math.floor((x1 - x) * scale) + 0.5, Math.floor((y1 - y) * scale) + 0.5);
   }
-  strokeTwice(context, 1, 0.3);
+  strokeTwice(context, 1, clamp(scale / 6, 0.18, 0.6));
   for (const cell of found.length <= MOST_RINGS && scale * sheet.tile < SMALL_CELL ? found : []) {
     const [middle, centre] = viewport.pixelOf(sheet.elementOf(cell));
     context.moveTo(middle + 10, centre);

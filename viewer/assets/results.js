@@ -17,6 +17,14 @@ export async function loadResults(number) {
   return [...(await loadResults(earlier)), ...results];
 }
 
+/**
+ * @param {Result[]} results
+ * @param {Extent} extent
+ */
+export function resultsThatDiffer(results, extent) {
+  return results.filter(({ differences }) => differences?.some(({ arg }) => arg === extent.label));
+}
+
 /** @param {Finding} finding */
 export function findingLine({ kind, message, count: times }) {
   return [make("strong", "", kind), ` ${message}${times > 1 ? ` (${count(times)} times)` : ""}`];

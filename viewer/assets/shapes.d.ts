@@ -25,6 +25,7 @@ interface Root {
   history: RecordOf<{ commands: string[]; columns: Piece[] }>;
   /** What belongs to no call of this capture. */
   others: RecordOf<Results | Explanation>[];
+  othersBad: number;
   othersLeftOut: number;
   /** Each one's last record, and its piece. */
   batches: [number, Piece][];

@@ -6,7 +6,7 @@ import { clamp } from "clcap/canvas.js";
 
 const LARGEST_SCALE = 96;
 const LARGEST_FIT = 64;
-const LOWEST = 48;
+const LOWEST = 32;
 const TALLEST = 420;
 
 export class Viewport {

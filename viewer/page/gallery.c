@@ -88,15 +88,15 @@ static struct hash key_of(const struct sitting *sitting)
 static uint64_t portray(struct gallery *gallery, const struct sitting *sitting, struct allowance allowance,
                         bool *exact)
 {
-    struct hash key = key_of(sitting);
-    uint64_t known = 0;
-    if (!memo_find(gallery->portraits, key, &known) && store_size(gallery->store) < allowance.overview) {
-        gallery->work += LEAST_WORK + sitting->extent.size * sitting->count;
-        uint64_t record = portrait_store(gallery->store, sitting, allowance, exact, gallery->damage);
-        known = memo_add(&gallery->portraits, key, record << 1 | *exact);
-    }
-    *exact = known & 1;
-    return known >> 1;
+    /* What fell short under one allowance may yet fit under a more generous one. */
+    struct hash key = key_of(sitting), short_key = KEY_WITH_NUMBERS(key, allowance.overview);
+    uint64_t record = 0;
+    if ((*exact = memo_find(gallery->portraits, key, &record)) ||
+        memo_find(gallery->portraits, short_key, &record) || store_size(gallery->store) >= allowance.overview)
+        return record;
+    gallery->work += LEAST_WORK + sitting->extent.size * sitting->count;
+    record = portrait_store(gallery->store, sitting, allowance, exact, gallery->damage);
+    return memo_add(&gallery->portraits, *exact ? key : short_key, record);
 }
 
 uint64_t gallery_add(struct gallery *gallery, const struct call *call, const struct typed_call *typed,

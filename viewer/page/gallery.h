@@ -12,7 +12,7 @@ struct gallery {
     struct failure *damage; /* set by what cannot be read */
 };
 
-/* The values are those of assets/shapes.d.ts. */
+/* The values are those of assets/capture.js. */
 enum fidelity { FIDELITY_NONE, FIDELITY_REDUCED, FIDELITY_EXACT };
 
 /* Returns a record that lists a portrait, or 0, for each of extents_of_call. What differs in a result has the

@@ -4,49 +4,35 @@
 #include "viewer/page/document.h"
 #include "viewer/page/gallery.h"
 #include "viewer/page/history.h"
+#include "viewer/page/rows.h"
 #include "viewer/page/summary.h"
 
-/* How full the page may become, in percent, by each kind of data. What comes early leaves room for the rest.
- */
-enum {
-    SHARE_ROUNDING = 45,
-    SHARE_PLAIN_CALLS = 60,
-    SHARE_BAD_EXACT = 75,
-    SHARE_BAD_OVERVIEWS = 85,
-    SHARE_RESULTS = 90,
-    SHARE_EXACT = 94,
-    SHARE_ALL = 98
+/* How full the page may become, in percent, by exact data and by overviews. Results come as they are made, so
+ * what comes early must leave room for what may matter more. */
+struct shares {
+    unsigned exact, overviews;
 };
+static const struct shares FOR_TOLERATED = {30, 35}, FOR_ROUNDING = {45, 55}, FOR_BAD = {70, 85},
+                           FOR_CHOSEN = {88, 92}, FOR_THE_REST = {94, 98};
+enum { SHARE_GOOD_RESULTS = 60, SHARE_RESULTS = 92, SHARE_HISTORY = 95, SHARE_ALL = 98 };
 
 /* How many bytes may be read for each byte of the budget, so that a huge capture does not take minutes. */
 enum { WORK_FOR_THE_REST = 16, WORK_FOR_THE_CHOSEN = 400 };
 
 enum { ROW_BYTES = 24, FAIR_SHARES = 4 };
 
-/* A line of the call list, in doubles, which the browser reads as they are; see assets/capture.js. */
-struct row {
-    double number, launch, state, queue, start, duration;
-    double verdict; /* the worst, from 1; 0 if it has none */
-    double flags, fidelity;
-    double details, results, explanation, portraits; /* records, or 0 */
-};
-enum row_flag { ROW_BAD = 1, ROW_FINDINGS = 2, ROW_ROUNDING = 4, ROW_CHOSEN = 8, ROW_GROSS = 16 };
-
 struct page {
     char *path;
-    const struct choice *choice;
+    struct reader *reader;
     struct typing *typing;
     uint64_t budget, room; /* the room is what the scripts and the call list leave */
     struct store *store;
     struct catalog catalog;
     struct gallery gallery;
-    struct row *rows; /* in order */
-    size_t count;
-    json_object *launches; /* each kernel name with an NDRange */
-    struct memo *launch_places;
+    struct rows rows;
     json_object *others; /* the results that belong to no call of this capture */
-    uint64_t others_left_out;
-    struct failure damage; /* the first thing that could not be read, or "" */
+    uint64_t others_left_out, others_bad;
+    struct failure damage; /* something that could not be read, or "" */
 };
 
 static uint64_t share(const struct page *page, unsigned percent)
@@ -59,95 +45,55 @@ static bool within(const struct page *page, unsigned percent)
     return store_size(page->store) < share(page, percent);
 }
 
-static bool has_flag(const struct row *row, unsigned flags)
+static struct allowance allowance_of(const struct page *page, struct shares shares, bool close_up)
 {
-    return (unsigned)row->flags & flags;
-}
-
-static void set_flag(struct row *row, unsigned flags)
-{
-    row->flags = (unsigned)row->flags | flags;
-}
-
-static int by_number(const void *number, const void *row)
-{
-    double order = *(const double *)number - ((const struct row *)row)->number;
-    return (order > 0) - (order < 0);
-}
-
-static struct row *find_row(const struct page *page, uint64_t number)
-{
-    return page->count ? bsearch(&(double){number}, page->rows, page->count, sizeof *page->rows, by_number)
-                       : NULL;
+    return (struct allowance){share(page, shares.exact), share(page, shares.overviews), close_up};
 }
 
 struct page *page_open(const char *path, const struct choice *choice, struct typing *typing, uint64_t budget)
 {
-    struct reader *reader = choice->reader;
     struct page *page = NEW(struct page);
     *page = (struct page){.path = COPY(path),
-                          .choice = choice,
+                          .reader = choice->reader,
                           .typing = typing,
                           .budget = budget ? budget : PAGE_DEFAULT_BUDGET,
                           .store = store_create(),
-                          .launches = json_new_list(),
                           .others = json_new_list()};
-    for (uint64_t number = 0; (number = reader_next(reader, RECORD_CALL, number));)
-        APPEND(page->rows, page->count, (struct row){.number = number});
-    for (uint64_t number = 0; choice->selection.count && (number = choice_next_call(choice, number));)
-        if (find_row(page, number))
-            set_flag(find_row(page, number), ROW_CHOSEN);
-    uint64_t fixed = document_overhead() + page->count * ROW_BYTES;
+    rows_open(&page->rows, choice);
+    uint64_t fixed = document_overhead() + page->rows.count * ROW_BYTES;
     page->room = page->budget > fixed ? page->budget - fixed : 0;
-    page->catalog = (struct catalog){page->store, reader, NULL, share(page, SHARE_RESULTS)};
-    page->gallery = (struct gallery){page->store, reader, NULL, 0, &page->damage};
+    page->catalog = (struct catalog){page->store, page->reader, NULL, share(page, SHARE_RESULTS)};
+    page->gallery = (struct gallery){page->store, page->reader, NULL, 0, &page->damage};
     return page;
 }
 
-static void describe(struct page *page, struct row *row, const struct call *call)
-{
-    struct typed_call typed;
-    if (row->details)
-        return;
-    typing_apply(page->typing, call, &typed);
-    row->details = catalog_call(&page->catalog, call, &typed);
-    typed_call_free(&typed);
-}
-
-static void portray(struct page *page, struct row *row, const struct result *results, size_t count,
-                    struct allowance allowance)
+/* Stores a call's details; with an allowance, also its memory. */
+static void describe(struct page *page, struct row *row, const struct allowance *allowance,
+                     const struct result *results, size_t count)
 {
     struct call call;
     struct typed_call typed;
-    struct failure ignored;
-    if (store_size(page->store) >= allowance.overview ||
-        !call_load(&call, page->choice->reader, row->number, &ignored))
+    if ((allowance && store_size(page->store) >= allowance->overview) ||
+        !call_load(&call, page->reader, row->number, &page->damage))
         return;
-    enum fidelity fidelity = FIDELITY_NONE;
-    describe(page, row, &call);
     typing_apply(page->typing, &call, &typed);
-    row->portraits = gallery_add(&page->gallery, &call, &typed, results, count, allowance, &fidelity);
-    row->fidelity = fidelity;
+    if (!row->details)
+        row->details = catalog_call(&page->catalog, &call, &typed);
+    if (allowance) {
+        enum fidelity fidelity = FIDELITY_NONE;
+        row->portraits = gallery_add(&page->gallery, &call, &typed, results, count, *allowance, &fidelity);
+        row->fidelity = fidelity && !count && row_has(row, ROW_NEWS) ? FIDELITY_REDUCED : fidelity;
+    }
     typed_call_free(&typed);
     call_free(&call);
 }
 
-static void judge(struct row *row, const struct result *result)
-{
-    static const int gravity[VERDICTS + 1] = {[1 + VERDICT_MATCH] = 1,       [1 + VERDICT_RAN] = 2,
-                                              [1 + VERDICT_UNSUPPORTED] = 3, [1 + VERDICT_ERROR] = 4,
-                                              [1 + VERDICT_DIFFERS] = 5,     [1 + VERDICT_TIMEOUT] = 6,
-                                              [1 + VERDICT_CRASHED] = 7};
-    if (gravity[1 + result->verdict] > gravity[(int)row->verdict])
-        row->verdict = 1 + result->verdict;
-    if (result->findings.count)
-        set_flag(row, ROW_FINDINGS | ROW_GROSS | ROW_BAD);
-    else if (result->status == EXIT_FOUND)
-        set_flag(row, ROW_BAD | (result_is_rounding(result) ? ROW_ROUNDING : ROW_GROSS));
-}
-
 static void add_other_results(struct page *page, const struct result *results, size_t count)
 {
+    struct row judged = {0};
+    for (size_t i = 0; i < count; i++)
+        row_judge(&judged, &results[i]);
+    page->others_bad += row_has(&judged, ROW_BAD);
     if (within(page, SHARE_RESULTS))
         json_add_count(page->others, NULL, catalog_results(&page->catalog, results, count, 0));
     else
@@ -156,160 +102,123 @@ static void add_other_results(struct page *page, const struct result *results, s
 
 void page_add_results(struct page *page, const struct result *results, size_t count)
 {
-    struct row *row = count && !results->is_build ? find_row(page, results->number) : NULL;
+    if (!count)
+        return;
+    struct row *row = results->is_build ? NULL : rows_find(&page->rows, results->number);
     if (!row) {
-        if (count)
-            add_other_results(page, results, count);
+        add_other_results(page, results, count);
         return;
     }
-    bool has_news = false; /* bytes that the capture does not have */
+    bool has_news = false;
     for (const struct result *result = results; result < results + count; result++) {
-        judge(row, result);
+        row_judge(row, result);
         has_news |= result->comparison.count || result->comparison.tolerated ||
                     (result->verdict == VERDICT_RAN && result->actual.blobs);
     }
-    if (within(page, has_flag(row, ROW_BAD) ? SHARE_RESULTS : SHARE_BAD_OVERVIEWS))
+    row_set(row, has_news ? ROW_NEWS : 0);
+    bool bad = row_has(row, ROW_BAD);
+    if (within(page, bad ? SHARE_RESULTS : SHARE_GOOD_RESULTS))
         row->results = catalog_results(&page->catalog, results, count, row->results);
-    if (row->portraits ? !has_news : !has_news && !has_flag(row, ROW_BAD))
-        return;
-    bool gross = has_flag(row, ROW_GROSS), bad = has_flag(row, ROW_BAD);
-    portray(page, row, results, count,
-            (struct allowance){share(page, gross ? SHARE_BAD_EXACT : SHARE_ROUNDING),
-                               share(page, gross ? SHARE_BAD_OVERVIEWS
-                                           : bad ? SHARE_PLAIN_CALLS
-                                                 : SHARE_ROUNDING),
-                               bad});
+    /* A call that was chosen alone has no rival for the room. */
+    struct shares shares = page->rows.chosen == 1 && row_has(row, ROW_CHOSEN) ? FOR_CHOSEN
+                           : row_has(row, ROW_GROSS)                          ? FOR_BAD
+                           : bad                                              ? FOR_ROUNDING
+                                                                              : FOR_TOLERATED;
+    struct allowance allowance = allowance_of(page, shares, bad);
+    if (has_news || (bad && !row->portraits))
+        describe(page, row, &allowance, results, count);
 }
 
 void page_add_explanation(struct page *page, uint64_t call, const char *cause, const char *text)
 {
-    struct row *row = find_row(page, call);
+    struct row *row = rows_find(&page->rows, call);
+    bool blames =
+        strcmp(cause, "none") != 0 && strcmp(cause, "rounding") != 0 && strcmp(cause, "undecided") != 0;
     json_object *json = json_new();
     json_add_text(json, "cause", cause);
     json_add_text(json, "text", text ? text : "");
     uint64_t record = store_record(page->store, json);
-    if (!row) {
+    if (row) {
+        row->explanation = record;
+        row_set(row, blames ? ROW_BAD | ROW_GROSS | ROW_BLAMED : ROW_CHOSEN);
+    } else {
         json_add_count(page->others, NULL, record);
-        return;
     }
-    row->explanation = record;
-    set_flag(row, !strcmp(cause, "none") || !strcmp(cause, "rounding") || !strcmp(cause, "undecided")
-                      ? ROW_CHOSEN
-                      : ROW_BAD | ROW_GROSS);
 }
 
-/* `call` is NULL if it could not be read. */
-static uint64_t place_of_launch(struct page *page, const struct call *call)
+static void list_calls(struct page *page, struct page_history *history)
 {
-    static const Cap__Call none = CAP__CALL__INIT;
-    const Cap__Call *launch = call ? call->launch : &none;
-    const char *kernel = call ? call->kernel->name : "?";
-    struct hash key = key_with_text(NO_KEY, kernel);
-    key = key_with(key, launch->global_size, launch->n_global_size * sizeof(uint64_t));
-    key = key_with(key, launch->local_size, launch->n_local_size * sizeof(uint64_t));
-    key = key_with(key, launch->global_offset, launch->n_global_offset * sizeof(uint64_t));
-    uint64_t place = json_object_array_length(page->launches);
-    if (memo_find(page->launch_places, key, &place))
-        return place;
-    json_object *json = json_add(page->launches, NULL, json_new());
-    json_add_text(json, "kernel", kernel);
-    json_add_sizes(json, "global", launch->global_size, launch->n_global_size);
-    json_add_sizes(json, "local", launch->local_size, launch->n_local_size);
-    json_add_sizes(json, "offset", launch->global_offset, launch->n_global_offset);
-    return memo_add(&page->launch_places, key, place);
-}
-
-static void list_call(struct page *page, struct row *row, struct page_history *history)
-{
-    struct call call;
-    struct failure why;
-    bool loaded = call_load(&call, page->choice->reader, row->number, &why);
-    row->launch = place_of_launch(page, loaded ? &call : NULL);
-    row->state = loaded ? call.state : CALL_STATES;
-    if (!loaded) {
-        page->damage = *page->damage.text ? page->damage : why;
-        return;
-    }
-    row->queue = call.launch->queue;
-    row->start = call.inputs ? call.inputs->time : call.launch->time;
-    row->duration = call_duration(&call);
-    if (call.state == CALL_UNFINISHED || call.state == CALL_REJECTED)
-        set_flag(row, ROW_BAD | ROW_GROSS);
-    page_history_add_call(history, page->choice->reader, &call);
-    call_free(&call);
-}
-
-static void describe_rest(struct page *page, unsigned percent)
-{
-    for (struct row *row = page->rows; row < page->rows + page->count && within(page, percent); row++) {
+    for (size_t i = 0; i < page->rows.count; i++) {
+        struct row *row = &page->rows.items[i];
         struct call call;
-        struct failure ignored;
-        if (!row->details && call_load(&call, page->choice->reader, row->number, &ignored)) {
-            describe(page, row, &call);
+        bool loaded = call_load(&call, page->reader, row->number, &page->damage);
+        rows_fill(&page->rows, row, loaded ? &call : NULL);
+        if (loaded) {
+            page_history_add_call(history, page->reader, &call);
             call_free(&call);
         }
     }
 }
 
-/* A call's exact data may take a few times its fair share of the room that is left, so that the first calls
- * do not take it all. With no flags, it is all calls' turn. */
-static void portray_all(struct page *page, unsigned flags, unsigned exact, unsigned overviews)
+static bool awaits(const struct row *row, unsigned flags)
+{
+    return !row->portraits && (!flags || row_has(row, flags));
+}
+
+/* With no flags, it is the turn of all the rest. Their exact data may take only a few times a fair share of
+ * the room that is left, so that the first calls do not take it all. */
+static void portray_all(struct page *page, unsigned flags, struct shares shares)
 {
     size_t left = 0;
-    for (const struct row *row = page->rows; row < page->rows + page->count; row++)
-        left += !row->portraits && (!flags || has_flag(row, flags));
-    bool all_fits = 2 * reader_condition(page->choice->reader)->size + store_size(page->store) < page->room;
-    uint64_t work = page->gallery.work, rate = flags ? WORK_FOR_THE_CHOSEN : WORK_FOR_THE_REST;
-    uint64_t worth = page->budget > PAGE_DEFAULT_BUDGET ? page->budget : PAGE_DEFAULT_BUDGET;
-    for (struct row *row = page->rows; left && (page->gallery.work - work) / rate < worth; row++) {
-        if (row->portraits || (flags && !has_flag(row, flags)))
+    for (size_t i = 0; i < page->rows.count; i++)
+        left += awaits(&page->rows.items[i], flags);
+    bool all_fits = 2 * reader_condition(page->reader)->size + store_size(page->store) < page->room;
+    uint64_t rate = flags ? WORK_FOR_THE_CHOSEN : WORK_FOR_THE_REST,
+             most_work = page->gallery.work +
+                         rate * (page->budget > PAGE_DEFAULT_BUDGET ? page->budget : PAGE_DEFAULT_BUDGET);
+    for (struct row *row = page->rows.items; left && page->gallery.work < most_work; row++) {
+        if (!awaits(row, flags))
             continue;
-        uint64_t used = store_size(page->store), limit = share(page, exact);
-        if (!flags && !all_fits && left > FAIR_SHARES && used < limit)
-            limit = used + (limit - used) / left * FAIR_SHARES;
-        portray(page, row, NULL, 0, (struct allowance){limit, share(page, overviews), flags != 0});
+        struct allowance allowance = allowance_of(page, shares, flags != 0);
+        uint64_t used = store_size(page->store);
+        if (!flags && !all_fits && left > FAIR_SHARES && used < allowance.exact)
+            allowance.exact = used + (allowance.exact - used) / left * FAIR_SHARES;
+        describe(page, row, &allowance, NULL, 0);
         left--;
     }
 }
 
-static json_object *make_root(struct page *page)
+static void page_free(struct page *page)
 {
-    json_object *root = json_new(), *list = json_add(root, "states", json_new_list());
-    for (enum call_state state = 0; state <= CALL_STATES; state++)
-        json_add_text(list, NULL, state < CALL_STATES ? call_state_name(state) : "damaged");
-    list = json_add(root, "verdicts", json_new_list());
-    for (enum verdict verdict = 0; verdict < VERDICTS; verdict++)
-        json_add_text(list, NULL, verdict_name(verdict));
-    json_add_count(root, "budget", page->budget);
-    json_add(root, "launches", page->launches);
-    json_add(root, "others", page->others);
-    json_add_count(root, "othersLeftOut", page->others_left_out);
-    return root;
+    memo_free(&page->catalog.known);
+    memo_free(&page->gallery.portraits);
+    store_free(page->store);
+    free(page->path);
+    free(page);
 }
 
 bool page_finish(struct page *page, FILE *out, struct failure *why)
 {
     struct page_history history = {0};
-    for (size_t i = 0; i < page->count; i++)
-        list_call(page, &page->rows[i], &history);
-    portray_all(page, ROW_BAD, SHARE_BAD_EXACT, SHARE_BAD_OVERVIEWS);
-    portray_all(page, ROW_CHOSEN, SHARE_BAD_OVERVIEWS, SHARE_RESULTS);
-    json_object *root = make_root(page);
+    json_object *root = json_new();
+    list_calls(page, &history);
+    portray_all(page, ROW_BAD, FOR_BAD);
+    portray_all(page, ROW_CHOSEN, FOR_CHOSEN);
     json_add_count(root, "history",
-                   page_history_store(&history, page->choice->reader, page->store, share(page, SHARE_EXACT)));
-    describe_rest(page, SHARE_ALL);
+                   page_history_store(&history, page->reader, page->store, share(page, SHARE_HISTORY)));
     page->catalog.limit = share(page, SHARE_ALL);
+    for (size_t i = 0; i < page->rows.count && within(page, SHARE_ALL); i++)
+        if (!page->rows.items[i].details)
+            describe(page, &page->rows.items[i], NULL, NULL, 0);
     summary_add(root, page->path, &page->catalog);
-    portray_all(page, 0, SHARE_EXACT, SHARE_ALL);
-    json_add(root, "columns", store_table(page->store, page->rows, page->count, sizeof *page->rows));
+    portray_all(page, 0, FOR_THE_REST);
+    json_add_count(root, "budget", page->budget);
+    json_add(root, "others", page->others);
+    json_add_count(root, "othersBad", page->others_bad);
+    json_add_count(root, "othersLeftOut", page->others_left_out);
+    rows_store(&page->rows, page->store, root);
     store_write(page->store, root, out);
     *why = page->damage;
-    memo_free(&page->launch_places);
-    memo_free(&page->catalog.known);
-    memo_free(&page->gallery.portraits);
-    store_free(page->store);
-    free(page->rows);
-    free(page->path);
-    free(page);
+    page_free(page);
     return true;
 }

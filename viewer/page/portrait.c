@@ -199,7 +199,8 @@ static bool store_reduced(struct easel *easel, struct allowance allowance)
 {
     const uint64_t size = easel->extent->type->size;
     bool stored = false;
-    for (size_t tiles = allowance.close_up ? FINE_TILES : COARSE_TILES;
+    for (size_t tiles = allowance.close_up && store_size(easel->store) < allowance.exact ? FINE_TILES
+                                                                                         : COARSE_TILES;
          !stored && !easel->failed && tiles >= FEWEST_TILES; tiles /= 16)
         stored = store_overview(easel, tiles, allowance.overview);
     for (size_t i = easel->notable_count; allowance.close_up && i--;)
