@@ -84,16 +84,16 @@ static char *replacements(const struct grid *grid)
     char *text = NULL;
     for (size_t i = 0; i < COUNT(constants); i++)
         text_append(&text, "",
-                    "static inline size_t clcap_%s(uint d) { return d == 0 ? %" PRIu64
+                    "CLCAP_FUNCTION size_t clcap_%s(uint d) { return d == 0 ? %" PRIu64
                     "UL : d == 1 ? %" PRIu64 "UL : d == 2 ? %" PRIu64 "UL : %d; }\n",
                     constants[i].name, constants[i].values[0], constants[i].values[1], constants[i].values[2],
                     constants[i].values != grid->offset);
     text_append(
         &text, "", "%s",
-        "static inline size_t clcap_group_id(uint d)\n"
+        "CLCAP_FUNCTION size_t clcap_group_id(uint d)\n"
         "{ return (get_global_offset(d) - clcap_global_offset(d)) / clcap_enqueued_local_size(d) + "
         "get_group_id(d); }\n"
-        "static inline size_t clcap_along(uint d) { return get_global_id(d) - clcap_global_offset(d); }\n"
+        "CLCAP_FUNCTION size_t clcap_along(uint d) { return get_global_id(d) - clcap_global_offset(d); }\n"
         "#define get_global_linear_id() ((clcap_along(2) * clcap_global_size(1) + clcap_along(1)) * "
         "clcap_global_size(0) + clcap_along(0))\n"
         "#define get_group_id clcap_group_id\n");

@@ -4,7 +4,8 @@
 
 #include "replay/edits.h"
 
-/* Has each source behind the call include `text` first, as the header `path`. Fails if there is no source. */
+/* Has each source behind the call include `text` first, as the header `path`. Its functions begin with
+ * CLCAP_FUNCTION. Fails if there is no source. */
 bool prelude_add(struct trial *trial, struct fleet *fleet, const struct call *call, const char *path,
                  const char *text, struct failure *why);
 

@@ -25,12 +25,12 @@ struct simulator {
 /* Oclgrind takes what image functions return for uninitialised, at random. any() is initialised if one of its
  * lanes is, which clears a size bit by bit; pixels are too many for that, and read as zero. */
 static const char BLANK_IMAGES[] =
-    "static inline int clcap_known(int size) { int known = 0;\n"
+    "CLCAP_FUNCTION int clcap_known(int size) { int known = 0;\n"
     "    for (int i = 0; i < 31; i++) known |= any((int2)(size << (31 - i), 0)) << i;\n"
     "    return known; }\n"
-    "__attribute__((overloadable)) static inline int2 clcap_sizes(int2 s)\n"
+    "__attribute__((overloadable)) CLCAP_FUNCTION int2 clcap_sizes(int2 s)\n"
     "{ return (int2)(clcap_known(s.x), clcap_known(s.y)); }\n"
-    "__attribute__((overloadable)) static inline int4 clcap_sizes(int4 s)\n"
+    "__attribute__((overloadable)) CLCAP_FUNCTION int4 clcap_sizes(int4 s)\n"
     "{ return (int4)(clcap_sizes(s.xy), clcap_known(s.z), 0); }\n"
     "#define get_image_dim(image) clcap_sizes(get_image_dim(image))\n"
     "#define get_image_width(image) clcap_known(get_image_width(image))\n"
@@ -170,14 +170,18 @@ static bool renew_buffers(struct simulator *simulator, struct lane *lane, struct
     return whole;
 }
 
-/* The last pass repeats what the others found; and what is read out of bounds is uninitialised too. */
+/* The last pass repeats what the others found, and what is read out of bounds is uninitialised too. Scans
+ * copy unset values through local memory to no harm: one that matters is reported where it leaves. */
 static bool is_news(const struct findings *findings, const struct log_entry *entry, enum pass pass)
 {
-    for (size_t i = 0; pass == PASS_UNINITIALIZED && i < findings->count; i++)
+    if (pass != PASS_UNINITIALIZED)
+        return true;
+    for (size_t i = 0; i < findings->count; i++)
         if (!strcmp(findings->items[i].kind, "invalid-read") &&
             findings->items[i].line == entry->actors->line)
             return false;
-    return pass != PASS_UNINITIALIZED || !strcmp(entry->kind, "uninitialized");
+    return !strcmp(entry->kind, "uninitialized") &&
+           !text_starts(entry->headline, "Uninitialized value written to local");
 }
 
 /* Returns how many errors Oclgrind reported. */

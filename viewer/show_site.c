@@ -34,7 +34,7 @@ char **site_frames(struct reader *reader, uint64_t site, size_t *count)
     return frames;
 }
 
-/* NULL if the module has no line for the frame. */
+/* NULL if the module tells nothing more of the frame. */
 static char *ask_addr2line(char *program, const Cap__Frame *frame)
 {
     enum { PATIENCE = 20, LONGEST = 4096 };
@@ -51,9 +51,13 @@ static char *ask_addr2line(char *program, const Cap__Frame *frame)
          *remark = text ? strstr(text, " (discriminator") : NULL;
     if (text)
         text[remark ? (size_t)(remark - text) : strcspn(text, "\n")] = '\0';
-    if (text && (strstr(text, "??") || text_ends(text, ":?"))) {
-        free(text);
-        text = NULL;
+    /* Without lines it still makes a C++ name readable; but where there was no name, it guesses one. */
+    char *place = text ? strstr(text, " at ") : NULL, *raw = text;
+    if (!place || strstr(text, "??") || text_ends(text, ":?")) {
+        text = place && *frame->symbol && *raw != '?'
+                   ? FORMAT("%.*s in %s+%s", (int)(place - raw), raw, frame->module, address)
+                   : NULL;
+        free(raw);
     }
     free(address);
     close(output);
@@ -79,7 +83,7 @@ char **site_lines(struct reader *reader, uint64_t site, size_t *count)
         if (line) {
             free(frames[i]);
             frames[i] = line;
-            found++;
+            found += !strstr(line, "+0x");
         }
     }
     if (!found)

@@ -135,6 +135,19 @@ def test_a_large_launch_is_sampled_or_narrowed():
     assert "128 x 128 x 1" in check(path, 2, "--group", 128, status=2)[0]["reason"]
 
 
+def test_groups_and_images_in_opencl_c_1_1():
+    source = "kernel void k(global int *a, read_only image2d_t in) { a[get_group_id(0)] = get_image_dim(in).x; }"
+    path = capture(source, ("k", 9, 1, ints(), image(0x10B5, 0x10DE, np.ones((2, 2, 4), "f4"))), options="-cl-std=CL1.1")
+    assert not check(path, "--group", 7, status=0)[0]["findings"]
+    assert check(path, "--group", 8)[0]["findings"][0]["offset"] == 32
+
+
+def test_an_unset_value_counts_when_it_leaves_local_memory():
+    source = "kernel void k(global int *a, int at) { local int t[2]; int x; t[0] = x; t[1] = 1;\n *a = t[at]; }"
+    found = check(capture(source, *(("k", 1, 1, ints(), np.int32(at)) for at in (1, 0))))
+    assert [[finding["line"] for finding in row["findings"]] for row in found] == [[], [2]]
+
+
 def test_the_debugger_opens_and_claims_no_check():
     path = record("hazards", "plain", env=drivers("oclgrind"))
     Path("commands").write_text("break 3\ncontinue\nprint k\ndelete 1\ncontinue\n")
