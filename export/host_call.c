@@ -74,7 +74,7 @@ static const char *image_of(struct writing *writing, const Cap__Image *image, ui
                literal_constant(language, image->channel_type), image->width, image->rows, image->slices,
                image->row_pitch);
     host_need(writing->host, "image");
-    return transient(FORMAT("image(%s,\n        %s,\n        %" PRIu64 ", %s, %s)",
+    return transient(FORMAT("image(\n        %s,\n        %s,\n        %" PRIu64 ", %s, %s)",
                             literal_flags(language, flags, false),
                             host_list(writing->host, "size_t", transient(shape), false), size,
                             file ? file : none, base ? base : none));

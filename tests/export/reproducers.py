@@ -30,13 +30,13 @@ def execute(reproducer, *words, status=0, env=None):
     return result
 
 
-def sabotage(reproducer, kernel):
-    """Makes the kernel return at once. False if its definition is not in plain sight."""
+def sabotage(reproducer, kernel, statement="return;"):
+    """Starts the kernel with the statement. False if its definition is not in plain sight."""
     opening = re.compile(rb"(void\s+(?:__attribute__\s*\(\(.*?\)\)\s*)?%s\s*\([^{};]*\)(?:\s|\\\\?)*\{)"
                          % kernel.encode())
     found = 0
     for path in [*reproducer.rglob("*.cl"), *reproducer.rglob("*.h")] if reproducer.is_dir() else [reproducer]:
-        text, count = opening.subn(rb"\1 return;", path.read_bytes())
+        text, count = opening.subn(rb"\1 " + statement.encode(), path.read_bytes())
         path.write_bytes(text)
         found += count
     return found > 0

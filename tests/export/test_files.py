@@ -87,10 +87,11 @@ kernel void k(global int *a) {{ int tmp = 2; a[get_global_id(0)] += (A * B * C) 
     everything = [Path("clean.clcap").read_bytes(), script.read_bytes()]
     everything += [os.fsencode(path.relative_to(folder)) + (path.read_bytes() if path.is_file() else b"")
                    for path in folder.rglob("*")]
-    for secret in [b"secret", b"program.py", b"pytest", b"\x22%c%s" % (len(socket.gethostname()),
-                                                                      socket.gethostname().encode())]:
+    host = socket.gethostname().encode()
+    host_field = b"\x22%c%s" % (len(host), host)
+    for secret in [b"secret", b"program.py", b"pytest", host_field]:
         assert not any(secret in text for text in everything)
-    assert b"secret" in capture.read_bytes()
+    assert b"secret" in capture.read_bytes() and host_field in capture.read_bytes()
     execute(script)
 
 

@@ -57,6 +57,8 @@ def test_a_call_of_each_kernel_passes_and_fails_when_broken(program):
     for form in ["c", "python"]:
         reproducer = export("run.clcap", calls, form)
         assert execute(reproducer).stdout.count(": match") == len(sample)
-        broken = [kernel for kernel in sample if sabotage(reproducer, kernel)]
+        # clpeak's kernel writes what its buffer already holds, so returning early would be no fault.
+        fault = "B[0] = 7; return;" if program == "clpeak" else "return;"
+        broken = [kernel for kernel in sample if sabotage(reproducer, kernel, fault)]
         failed = execute(reproducer, status=1).stdout.count("DIFFERS")
         print(f"{program} in {form}: {len(sample)} kernels pass, {len(broken)} were broken, {failed} then differ")
