@@ -88,8 +88,24 @@ uint64_t recorder_time(void)
     return clock_now() - start.clock;
 }
 
+static void on_signal(int number)
+{
+    (void)number;
+    signalled = true;
+}
+
+static void catch_signal(void)
+{
+    if (settings.signal)
+        sigaction(settings.signal, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART},
+                  NULL);
+}
+
 bool recorder_started(void)
 {
+    /* LLVM, in most drivers, takes several signals for itself when it first compiles. */
+    if (!signalled && !*launcher_signalled)
+        catch_signal();
     return (!settings.signal || signalled || *launcher_signalled) &&
            (!settings.delay || recorder_time() >= settings.delay);
 }
@@ -230,12 +246,6 @@ bool recorder_attach(void)
     return !stopped && !pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
-static void on_signal(int number)
-{
-    (void)number;
-    signalled = true;
-}
-
 static void describe_process(int count, char **arguments)
 {
     Cap__Process *process = &start.process;
@@ -287,9 +297,7 @@ __attribute__((constructor)) static void load(int count, char **arguments)
             lead_the_run();
     }
     describe_process(count, arguments);
-    if (settings.signal)
-        sigaction(settings.signal, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART},
-                  NULL);
+    catch_signal();
     errno = errno_before;
 }
 

@@ -34,3 +34,17 @@ foreach(suite ${suites})
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 5 TIMEOUT 3600
                          ENVIRONMENT "CLCAP_TEST_BUILD=${PROJECT_BINARY_DIR};CLCAP_TEST_SANITIZE=${CLCAP_SANITIZE}")
 endforeach()
+
+# Each file in fuzz/ is a libFuzzer target: see scripts/fuzz. Other builds only compile them.
+file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.c)
+foreach(source ${fuzzers})
+    get_filename_component(name ${source} NAME_WE)
+    if(CLCAP_SANITIZE MATCHES fuzzer)
+        add_executable(fuzz_${name} ${source})
+        target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+        set_target_properties(fuzz_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fuzz)
+    else()
+        add_library(fuzz_${name} OBJECT ${source})
+    endif()
+    target_link_libraries(fuzz_${name} PRIVATE tools)
+endforeach()

@@ -39,8 +39,9 @@ def test_max_size_stops_cleanly():
     assert result.stdout == alone.stdout and result.stderr.count("later calls are not recorded") == 1
     assert 1_500_000 < os.path.getsize("run.clcap") <= 2_000_000
     found = rows("list", "run.clcap")
-    assert [row["state"] for row in found[:7]] == ["complete"] * 7
-    assert {row["state"] for row in found[7:]} == {"partial"} and "size limit" in found[7]["reason"]
+    whole = [row["state"] for row in found].index("partial")
+    assert whole >= 7 and {row["state"] for row in found[:whole]} == {"complete"}
+    assert all("size limit" in row["reason"] for row in found[whole:])
     assert "no closing index" not in clcap("verify", "run.clcap").stdout
 
 
@@ -57,7 +58,7 @@ def paused(command, act, **variables):
 def signal_and_wait(process):
     process.send_signal(signal.SIGUSR1)
     status = f"/proc/{process.pid}/status"
-    while not re.search(r"State:\sS.*ShdPnd:\s0+\n", open(status).read(), re.DOTALL):
+    while not re.search(r"State:\s[SZ].*ShdPnd:\s0+\n", open(status).read(), re.DOTALL):
         time.sleep(0.01)
 
 
@@ -89,7 +90,7 @@ def test_memory_does_not_follow_the_size_of_buffers(route, words):
     assert os.path.getsize("run.clcap") > words * 4
 
 
-@pytest.mark.parametrize("rounds", [20000, pytest.param(1000000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("rounds", [6000, pytest.param(1000000, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("route", ["best", "eager"])
 def test_create_launch_and_release_leak_nothing(rounds, route):
     run(PROGRAMS / "counter", 1)

@@ -150,8 +150,10 @@ static void run_step(char **step, char *self)
         execv(self, step);
     } else if (!strcmp(*step, "_exit")) {
         _exit(0);
+    } else if (!strcmp(*step, "abort")) {
+        abort();
     } else {
-        raise(strcmp(*step, "abort") ? SIGKILL : SIGABRT);
+        raise(SIGKILL);
     }
 }
 
