@@ -1,0 +1,97 @@
+/* Imitates a faulty compiler. In the builds that it spoils, the macro PLUS subtracts and NEAR is an index far
+ * out of bounds; a source with the word QUICKLY hangs the compiler, and one with SAFELY crashes it.
+ *
+ * MISCOMPILE_PLATFORM is part of the faulty platform's name. MISCOMPILE_WHEN is "always", "optimised" or
+ * "binary": the last spoils only the binaries that the driver hands out. */
+#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl_layer.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static cl_icd_dispatch own;
+static const cl_icd_dispatch *next;
+
+static bool is_faulty(cl_device_id device, const char *when)
+{
+    const char *wanted = getenv("MISCOMPILE_PLATFORM"), *chosen = getenv("MISCOMPILE_WHEN");
+    cl_platform_id platform = NULL;
+    char name[256] = "";
+    next->clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
+    next->clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
+    return wanted && chosen && strstr(name, wanted) && !strcmp(chosen, when);
+}
+
+static char *source_of(cl_program program)
+{
+    size_t size = 0;
+    next->clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, NULL, &size);
+    char *source = calloc(1, size + 1);
+    next->clGetProgramInfo(program, CL_PROGRAM_SOURCE, size, source, NULL);
+    return source;
+}
+
+static const char *const FAULTS = "-DPLUS=- -DNEAR=0x100000000000L";
+
+static cl_int build_program(cl_program program, cl_uint count, const cl_device_id *devices,
+                            const char *options, void (*notify)(cl_program, void *), void *data)
+{
+    char *source = source_of(program), changed[4096];
+    bool optimised = !options || !strstr(options, "-cl-opt-disable");
+    bool faulty = *source && count &&
+                  (is_faulty(*devices, "always") || (optimised && is_faulty(*devices, "optimised")));
+    if (faulty && strstr(source, "SAFELY"))
+        abort();
+    while (faulty && strstr(source, "QUICKLY"))
+        pause();
+    free(source);
+    snprintf(changed, sizeof changed, "%s %s", options ? options : "", FAULTS);
+    return next->clBuildProgram(program, count, devices, faulty ? changed : options, notify, data);
+}
+
+static cl_int get_program_info(cl_program program, cl_program_info name, size_t size, void *value,
+                               size_t *size_out)
+{
+    static cl_program original, spoilt;
+    cl_device_id device = NULL;
+    cl_context context = NULL;
+    if ((name != CL_PROGRAM_BINARIES && name != CL_PROGRAM_BINARY_SIZES) ||
+        next->clGetProgramInfo(program, CL_PROGRAM_DEVICES, sizeof(cl_device_id), &device, NULL) ||
+        !is_faulty(device, "binary"))
+        return next->clGetProgramInfo(program, name, size, value, size_out);
+    if (program != original) {
+        char *source = source_of(original = program);
+        next->clGetProgramInfo(program, CL_PROGRAM_CONTEXT, sizeof(cl_context), &context, NULL);
+        spoilt = next->clCreateProgramWithSource(context, 1, (const char **)&source, NULL, NULL);
+        next->clBuildProgram(spoilt, 1, &device, FAULTS, NULL, NULL);
+        free(source);
+    }
+    return next->clGetProgramInfo(spoilt, name, size, value, size_out);
+}
+
+cl_int clGetLayerInfo(cl_layer_info name, size_t size, void *value, size_t *size_out)
+{
+    cl_layer_api_version version = CL_LAYER_API_VERSION_100;
+    if (name != CL_LAYER_API_VERSION || (value && size < sizeof version))
+        return CL_INVALID_VALUE;
+    if (value)
+        memcpy(value, &version, sizeof version);
+    if (size_out)
+        *size_out = sizeof version;
+    return CL_SUCCESS;
+}
+
+cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *count_out,
+                   const cl_icd_dispatch **layer)
+{
+    size_t entries = sizeof own / sizeof(void *);
+    next = target;
+    memcpy(&own, target, (count < entries ? count : entries) * sizeof(void *));
+    own.clBuildProgram = build_program;
+    own.clGetProgramInfo = get_program_info;
+    *count_out = (cl_uint)entries;
+    *layer = &own;
+    return CL_SUCCESS;
+}

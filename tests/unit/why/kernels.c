@@ -1,0 +1,29 @@
+#include "why/kernels.h"
+#include "tests/unit/unit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void expect(const char *source, const char *left)
+{
+    char *text = strdup(source);
+    source_remove_kernels(text, "k");
+    CU_ASSERT_STRING_EQUAL(text, left ? left : source);
+    free(text);
+}
+
+TEST(other_kernels_go)
+{
+    expect("__kernel void a(int x) { if (x) { } }\nkernel void k() {}\nkernel void b() { /* } */ '}'; }\n",
+           "kernel void k() {}\n");
+    expect("kernel __attribute__((reqd_work_group_size(1, 1, 1))) void a() {\n#if X\n#else\n#endif\n}\n", "");
+}
+
+TEST(what_is_doubtful_stays)
+{
+    expect("kernel void a() {}\nkernel void k() { a(); }\n", NULL);
+    expect("#define MAKE(n) \\\r\n kernel void n() {}\n// kernel void c() {}\n", NULL);
+    expect("#if X\nkernel void a(int x)\n#else\nkernel void b(long x)\n#endif\n{}\n", NULL);
+    expect("kernel void a();\nint f() {}\nkernel void open() { /*", NULL);
+    expect("kernel void NAME(x)(int y) {}\n", NULL);
+}

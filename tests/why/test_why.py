@@ -1,0 +1,167 @@
+"""`clcap why` names the right cause for each planted fault, and raises no alarm for correct programs."""
+
+from pathlib import Path
+
+import pytest
+
+from support import LAYERS, PROGRAMS, clcap, drivers, record, rows, run
+
+STATUS = {"none": 0, "rounding": 0, "undecided": 2}
+
+
+def miscompiling(when, *names, platform="Portable"):
+    return drivers("pocl", *names) | {"OPENCL_LAYERS": LAYERS / "miscompile.so", "MISCOMPILE_PLATFORM": platform,
+                                      "MISCOMPILE_WHEN": when}
+
+
+def why(case, cause, *words, env=None, program="faults", flags=()):
+    drivers("oclgrind")
+    capture = record(program, case, status=None, env=env, flags=flags)
+    (answer,) = rows("why", capture, *words, env=env, status=STATUS.get(cause, 1))
+    assert answer["cause"] == cause, answer
+    return answer
+
+
+def has_finding(answer, **wanted):
+    return any(wanted.items() <= finding.items() for finding in answer["findings"])
+
+
+@pytest.mark.parametrize("case, finding", [
+    pytest.param("write_past_end", dict(kind="invalid-write", arg="out", offset=1024, line=8),
+                 marks=pytest.mark.sanitize),
+    ("write_before_start", dict(kind="invalid-write", arg="out", offset=-8, line=8, count=2)),
+    ("read_past_end", dict(kind="invalid-read", arg="in", offset=1024, line=7)),
+    ("read_before_start", dict(kind="invalid-read", arg="in", offset=-4, line=7)),
+    ("read_times_zero", dict(kind="invalid-read", arg="in", offset=1024, line=15)),
+    ("wild_write", dict(kind="invalid-write", arg="out", line=9)),
+    ("local_overrun", dict(kind="invalid-write", line=24)),
+    ("missing_barrier", dict(kind="data-race")),
+    ("lost_update", dict(kind="data-race", arg="out", line=28)),
+    ("divergent_barrier", dict(kind="barrier-divergence", line=33)),
+    ("unset_variable", dict(kind="uninitialized", line=39)),
+    ("reads_write_only", dict(kind="invalid-read", line=12)),
+    ("large_overrun", dict(kind="invalid-write", arg="out", offset=32 * (2**20 - 1))),
+])
+def test_kernel_faults(case, finding):
+    assert has_finding(why(case, "kernel"), **finding)
+
+
+@pytest.mark.parametrize("case, finding", [
+    pytest.param("zero_times_garbage", dict(kind="uninitialized", arg="out", offset=0), marks=pytest.mark.sanitize),
+    ("half_filled_input", dict(kind="uninitialized", arg="in", offset=512)),
+    pytest.param("read_without_wait", dict(kind="unordered-commands", arg="out"), marks=pytest.mark.sanitize),
+    ("launch_without_wait", dict(kind="unordered-commands", arg="out")),
+    ("write_without_wait", dict(kind="unordered-commands", arg="in")),
+    ("still_mapped", dict(kind="still-mapped", arg="in")),
+    ("never_mapped_back", dict(kind="never-read", arg="out")),
+])
+def test_host_faults(case, finding):
+    assert has_finding(why(case, "host"), **finding)
+
+
+@pytest.mark.parametrize("case, cause, words", [
+    ("assumed_group_size", "kernel", "work-group size"),
+    ("stores_address", "kernel", "where the buffers lie"),
+    ("syntax_error", "kernel", "no compiler takes"),
+    ("event_never_set", "host", "user event"),
+    ("bad_group_size", "host", "CL_INVALID_WORK_GROUP_SIZE"),
+    pytest.param("finite_math", "options", "-cl-finite-math-only changes", marks=pytest.mark.sanitize),
+    ("fast_math", "options", "-cl-fast-relaxed-math changes"),
+    ("last_bits", "rounding", "rounding"),
+    ("makes_nan", "undecided", "makes a NaN"),
+])
+def test_other_causes(case, cause, words):
+    assert words in why(case, cause)["summary"]
+
+
+def test_rounding_that_the_kernel_magnifies_is_not_blamed_on_a_driver():
+    assert "last bits" in why("chaotic", "rounding", env=drivers("pocl", "rusticl"))["summary"]
+
+
+def test_an_earlier_overrun_is_found():
+    answer = why("earlier_overrun", "kernel", "2")
+    assert answer["call"] == 2 and "earlier call, 1 (put)" in answer["summary"]
+
+
+def test_the_call_in_flight_is_picked():
+    answer = why("endless_loop", "kernel", "--budget", "12")
+    assert answer["call"] == 2 and "does not end" in answer["summary"]
+
+
+@pytest.mark.parametrize("case, when, words", [
+    pytest.param("addition", "optimised", "wrong results when it optimises", marks=pytest.mark.sanitize),
+    ("near_index", "optimised", "crashes on a sound kernel"),
+    ("cached_binary", "binary", "from the binary"),
+    ("build_crashes", "always", "compiler crashes"),
+    pytest.param("large_miscompile", "optimised", "when it optimises", marks=pytest.mark.slow),
+])
+def test_driver_faults(case, when, words):
+    assert words in why(case, "driver", env=miscompiling(when))["summary"]
+
+
+def test_a_hung_build_is_the_drivers_fault():
+    answer = why("build_hangs", "driver", "--budget", "6", env=miscompiling("optimised"))
+    assert answer["call"] is None and answer["build"] == 1
+
+
+@pytest.mark.parametrize("platform, name", [("Portable", "pocl"), ("rusticl", "rusticl")])
+def test_the_odd_device_out_is_blamed(platform, name):
+    env = miscompiling("always", "rusticl", platform=platform) | {"TEST_PLATFORM": "Portable"}
+    assert why("addition", "driver", env=env)["summary"] == f"{name} gives wrong results"
+
+
+@pytest.mark.parametrize("platform", ["Portable", "Oclgrind"])
+def test_one_word_against_another_is_undecided(platform):
+    assert why("addition", "undecided", env=miscompiling("always", platform=platform))["ruled_out"]
+
+
+def test_a_faulty_kernel_is_not_blamed_on_a_faulty_driver():
+    why("missing_barrier", "kernel", env=miscompiling("optimised"))
+
+
+@pytest.mark.parametrize("case", [
+    "addition", "zeroed_by_kernel", "unread_padding", "ordered_by_event", "ordered_by_barrier", "mapped_back",
+    "mapped_for_reading"])
+def test_correct_programs(case):
+    assert not why(case, "none")["findings"]
+
+
+def test_the_order_of_atomics_is_nobodys_fault():
+    (answer,) = rows("why", record("faults", "atomic_order"), status=None)
+    assert answer["cause"] in ("none", "undecided")
+
+
+QUICK_HAZARDS = ["mapped", "user_event", "out_of_order", "threads", "image"]
+OTHER_HAZARDS = ["plain", "alias", "no_host_access", "reused_handles", "odd_arguments", "offset_3d", "cast_away_const",
+                 "vanishing_headers", "compile_and_link", "cached_binary", "svm_pointers", "dependent_queue",
+                 "wait_then_exit"]
+
+
+@pytest.mark.parametrize("case", QUICK_HAZARDS + [pytest.param(name, marks=pytest.mark.slow) for name in OTHER_HAZARDS])
+def test_no_alarm_for_hazards(case):
+    why(case, "none", program="hazards")
+
+
+@pytest.mark.parametrize("flags", [("--calls", "2"), ("--last", "1")])
+def test_missing_history_is_no_evidence(flags):
+    answer = why("zeroed_by_kernel", "none", flags=flags)
+    assert any("nothing wrote" in line for line in answer["not_checked"])
+
+
+def test_no_time_is_undecided():
+    assert "time ran out" in why("addition", "undecided", "1", "--budget", "1ms")["summary"]
+
+
+def test_the_next_command_can_be_run():
+    capture = record("faults", "write_past_end", to="a b.clcap")
+    lines = clcap("why", capture, "--html", "why.html", status=1).stdout.splitlines()
+    assert lines[0] == "call 1 put: kernel: the kernel writes out of bounds"
+    command = lines[-1].removeprefix("  next: ")
+    assert "invalid-write" in run("sh", "-c", f"{PROGRAMS}/../../bin/{command}").stdout
+    assert Path("why.html").read_text().startswith("<!")
+
+
+def test_bad_requests():
+    capture = record("faults", "addition")
+    assert "9" in clcap("why", capture, "9", status=2).stderr
+    assert "no device matches" in clcap("why", capture, "--device", "abacus", status=2).stderr

@@ -1,0 +1,24 @@
+/* The contents of a call's regions, for experiments that look at them or change them. */
+#ifndef WHY_BYTES_H
+#define WHY_BYTES_H
+
+#include "format/call.h"
+
+/* A blob that should have `size` bytes, for the caller to free; NULL if it does not, or cannot be read. */
+uint8_t *bytes_load(const struct reader *reader, uint64_t blob, uint64_t size);
+
+/* Calls `visit` with the offset of each aligned word, from `start` to `end`, in which two blobs differ, until
+ * it returns false. Returns false if that happened, or if the blobs cannot be read. */
+enum { WORD = 4 };
+bool bytes_each_change(const struct reader *reader, uint64_t before, uint64_t after, uint64_t start,
+                       uint64_t end, bool (*visit)(void *context, uint64_t offset), void *context);
+
+bool bytes_differ(const struct reader *reader, uint64_t before, uint64_t after, uint64_t start, uint64_t end);
+
+/* Gives a copied call other inputs for one region. */
+void call_set_input(struct call *call, size_t region, uint64_t blob);
+
+/* Of all its regions together. */
+uint64_t call_memory(const struct call *call);
+
+#endif
