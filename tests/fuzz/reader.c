@@ -43,8 +43,8 @@ static void look_at_calls(struct reader *reader)
         if (!call_load(&call, reader, number, &why))
             continue;
         typing_apply_quickly(&call, &typed);
-        show_call(reader, &call, &typed, &why);
-        show_call_as_json(reader, &call, &typed, &why);
+        show_call(reader, &call, &typed, false, &why);
+        show_call_as_json(reader, &call, &typed, false, &why);
         show_source(reader, call.kernel->build, true, &why);
         typed_call_free(&typed);
         call_free(&call);
