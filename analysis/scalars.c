@@ -63,7 +63,9 @@ double value_real(struct value value)
     double real = 0;
     switch (value.scalar) {
     case TYPE__SCALAR__HALF:
-        return cl_half_to_float((cl_half)value.bits);
+        /* The header shifts a sign into the top bit of an int, which C leaves undefined. */
+        single = cl_half_to_float((cl_half)(value.bits & ~sign_bit(value.scalar)));
+        return value.bits & sign_bit(value.scalar) ? -single : single;
     case TYPE__SCALAR__FLOAT:
         memcpy(&single, &value.bits, sizeof single);
         return single;
