@@ -274,6 +274,11 @@ static bool run_after_history(struct engine *engine, const struct call *call, co
     uint64_t *calls = NULL;
     size_t count = 0;
     bool rebuild = false, ran = list_history(engine, call, trial, &calls, &count, &rebuild, why);
+    /* PoCL 3 keeps a program's variables even when the same source is built again. */
+    if (ran && rebuild && call->launch->globals == CAP__CALL__GLOBALS__POSSIBLE) {
+        engine_restart(engine);
+        rebuild = false;
+    }
     while (ran && count--) {
         struct call earlier;
         struct outcome own = {.verdict = VERDICT_ERROR};
@@ -367,8 +372,8 @@ void engine_build(struct engine *engine, uint64_t build, const struct trial *tri
     request.build = build;
     request.rebuild = true;
     exchange(engine, &request, trial ? trial : &plain, 0, outcome);
-    if (engine->worker)
-        state_of(engine, build)->last_call = 0;
+    if (engine->worker && state_of(engine, build)->last_call)
+        state_of(engine, build)->last_call = UINT64_MAX;
     const Cap__BuildResult *recorded =
         reader_definition(engine->fleet->reader, RECORD_BUILD_RESULT, build, &ignored);
     bool built = outcome->verdict == VERDICT_RAN;

@@ -1,5 +1,6 @@
 """Records a case of a program made with programs/cases.h, and checks what it says its capture must hold."""
 
+import os
 import zlib
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from support import CLCAP, PROGRAMS, clcap, contents, drivers, rows, run
 
 LACKING = 77
+LIMIT = int(os.environ.get("CLCAP_TEST_LIMIT", 60))
 CAPTURE = "run.clcap"
 
 
@@ -25,10 +27,10 @@ def setting(name):
 def record_case(program, case, variables, wrapper=()):
     """What the case printed. Skips if the driver lacks a feature, or fails the case without clcap too."""
     command = [*wrapper, PROGRAMS / program, case]
-    recorded = run(CLCAP, "record", "-o", CAPTURE, "--", *command, env=variables, timeout=60)
+    recorded = run(CLCAP, "record", "-o", CAPTURE, "--", *command, env=variables, timeout=LIMIT)
     if recorded.returncode == LACKING:
         pytest.skip(f"the device lacks what {case} needs")
-    if recorded.returncode and run(*command, env=variables, timeout=30).returncode not in (0, LACKING):
+    if recorded.returncode and run(*command, env=variables, timeout=LIMIT).returncode not in (0, LACKING):
         pytest.skip(f"the driver fails {case} without clcap too: {recorded.stderr[:80]!r}")
     assert recorded.returncode == 0, recorded.stderr
     return recorded.stdout

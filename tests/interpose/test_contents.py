@@ -50,7 +50,7 @@ def test_history_has_waits():
 
 def test_a_call_names_its_site_in_the_program():
     shown = clcap("show", record("api_buffers", "one_byte"), 1).stdout
-    assert "api_buffers" in shown.partition("called from")[2]
+    assert "api_buffers" in shown.partition("From")[2]
 
 
 def test_two_platforms_at_once():

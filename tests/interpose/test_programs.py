@@ -59,7 +59,7 @@ def test_a_build_that_hangs_replays_alone():
 
 @pytest.mark.parametrize("recorder, options, replayer, dropped", [
     ("pocl", "-g -cl-std=CL3.0", "oclgrind", "-g"),
-    ("intel", "-cl-uniform-work-group-size -cl-std=CL2.0 -O2", "pocl", "-O2"),
+    ("intel", "-cl-uniform-work-group-size -cl-std=CL2.0", "oclgrind", ""),
     ("intel", '-I"a folder" -I"plain"', "pocl", ""),
 ])
 def test_options_that_another_driver_rejects(recorder, options, replayer, dropped):

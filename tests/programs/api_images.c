@@ -65,7 +65,12 @@ static void read_padded(const char *name, cl_image_desc shape, size_t rows, size
         shape.image_slice_pitch = slices > 1 ? PITCH * (rows + 1) : PITCH;
     for (size_t row = 0; row < rows * slices; row++)
         memcpy(tight + row * ROW, padded + row / rows * shape.image_slice_pitch + row % rows * PITCH, ROW);
-    run(kernel, image(CL_MEM_READ_ONLY | flags, RGBA8, shape, padded), results(), rows, slices);
+    cl_mem out = results();
+    cl_uint4 seen[WIDTH * HEIGHT * DEPTH];
+    run(kernel, image(CL_MEM_READ_ONLY | flags, RGBA8, shape, padded), out, rows, slices);
+    read_back(out, sizeof seen, seen);
+    for (size_t i = 0; i < WIDTH * rows * slices; i++)
+        REQUIRE(seen[i].s[0] == tight[i * PIXEL]);
     holds(0, "before", tight, ROW * rows * slices);
     holds(0, "after", tight, ROW * rows * slices);
 }
@@ -197,7 +202,7 @@ static void samplers(void)
 static void beside_a_user_event(void)
 {
     cl_event later = clCreateUserEvent(context, NULL);
-    read_padded("plane", FLAT, HEIGHT, 1, CL_MEM_COPY_HOST_PTR);
+    read_padded("line", (cl_image_desc){.image_type = CL_MEM_OBJECT_IMAGE1D}, 1, 1, CL_MEM_COPY_HOST_PTR);
     CHECK(clSetUserEventStatus(later, CL_COMPLETE));
 }
 
