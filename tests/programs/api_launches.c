@@ -77,6 +77,23 @@ static void refused(void)
     require_model(b);
 }
 
+/* Version 0.9.5 of the extension gave this function a parameter for properties. */
+static void add_copy(void *commands, cl_mem from, cl_mem to, cl_uint after, cl_uint *point)
+{
+    cl_name_version extensions[256] = {0}, *own = extensions;
+    CHECK(clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, sizeof extensions, extensions, NULL));
+    while (own->version && strcmp(own->name, "cl_khr_command_buffer") != 0)
+        own++;
+    void *function = clGetExtensionFunctionAddressForPlatform(platform, "clCommandCopyBufferKHR");
+    cl_int (*early)(void *, void *, cl_mem, cl_mem, size_t, size_t, size_t, cl_uint, cl_uint *, cl_uint *,
+                    void *) = function;
+    cl_int (*late)(void *, void *, void *, cl_mem, cl_mem, size_t, size_t, size_t, cl_uint, cl_uint *,
+                   cl_uint *, void *) = function;
+    CHECK(own->version < CL_MAKE_VERSION(0, 9, 5)
+              ? early(commands, NULL, from, to, 0, 4, 4, 1, &after, point, NULL)
+              : late(commands, NULL, NULL, from, to, 0, 4, 4, 1, &after, point, NULL));
+}
+
 static void run_command_buffer(cl_command_queue on)
 {
     need(device_says(CL_DEVICE_EXTENSIONS, "cl_khr_command_buffer"));
@@ -99,6 +116,7 @@ static void run_command_buffer(cl_command_queue on)
     need(commands);
     set_blend(kernel, a, b, 2);
     CHECK(add(commands, NULL, NULL, kernel, 1, NULL, &(size_t){N}, &(size_t){GROUP}, 0, NULL, &first, NULL));
+    add_copy(commands, a.memory, b.memory, first, &first);
     set_blend(kernel, b, a, 3);
     CHECK(add(commands, NULL, NULL, kernel, 1, NULL, &(size_t){N}, &(size_t){GROUP}, 1, &first, NULL, NULL));
     CHECK(finalize(commands));
@@ -106,6 +124,7 @@ static void run_command_buffer(cl_command_queue on)
     for (int round = 0; round < 2; round++) {
         cl_event go = clCreateUserEvent(context, NULL), done = NULL;
         expect_blend(a.model, b.model, 2);
+        b.model[1] = a.model[0];
         expect_blend(b.model, a.model, 3);
         CHECK(enqueue(0, NULL, commands, 1, &go, &done));
         CHECK(clSetUserEventStatus(go, CL_COMPLETE));

@@ -194,27 +194,46 @@ static void shared_but_unchanged(void)
         CHECK(clFinish(queues[i]));
 }
 
-/* The kernel runs until it sees a write from another queue, or gives up. */
-static void racing_write(void)
+/* A kernel runs until it sees the work of another queue, or gives up. */
+static void race(bool with_a_launch)
 {
-    cl_kernel kernel = kernel_of(build("kernel void k(volatile global uint *a) {\n"
-                                       "    for (uint i = 0; i < 1 << 28 && a[0] != 7; i++) a[1] = i;\n"
-                                       "    a[2] = a[0];\n"
-                                       "}\n",
-                                       ""),
-                                 "k");
+    cl_program program = build("kernel void spin(volatile global uint *a) {\n"
+                               "    for (uint i = 0; i < 1 << 30 && a[0] != 7; i++) a[1] = i;\n"
+                               "    a[2] = a[0];\n"
+                               "}\n"
+                               "kernel void stop(global uint *a) { *a = 7; }\n",
+                               "");
+    cl_kernel spin = kernel_of(program, "spin"), stop = kernel_of(program, "stop");
     need(device_number(CL_DEVICE_TYPE) == CL_DEVICE_TYPE_CPU);
     cl_uint *host = memset(aligned_alloc(4096, 4096), 0, 4096);
     cl_mem data = buffer(CL_MEM_USE_HOST_PTR, BYTES, host);
-    ARG(kernel, 0, data);
+    cl_command_queue first = queue;
+    ARG(spin, 0, data), ARG(stop, 0, data);
     expect("partial error not ordered");
-    launch(kernel, 1);
+    launch(spin, 1);
     CHECK(clFlush(queue));
     for (int tries = 0; !((volatile cl_uint *)host)[1]; usleep(1000))
         need(++tries < 20000);
-    CHECK(clEnqueueWriteBuffer(new_queue(0), data, CL_TRUE, 0, 4, &(cl_uint){7}, 0, NULL, NULL));
+    queue = new_queue(0);
+    if (with_a_launch) {
+        expect("partial error not ordered");
+        launch(stop, 1);
+    } else {
+        CHECK(clEnqueueWriteBuffer(queue, data, CL_TRUE, 0, 4, &(cl_uint){7}, 0, NULL, NULL));
+    }
     CHECK(clFinish(queue));
+    CHECK(clFinish(first));
     need(host[2] == 7);
+}
+
+static void racing_write(void)
+{
+    race(false);
+}
+
+static void racing_launch(void)
+{
+    race(true);
 }
 
 static void written_while_mapped(void)
@@ -318,6 +337,6 @@ static void queue_released_while_pending(void)
 
 MAIN(CASE(inputs_come_late), CASE(write_held_back), CASE(failed_user_event), CASE(never_ready),
      CASE(barriers), CASE(overtaking), CASE(released_in_reverse), CASE(two_queues), CASE(two_devices),
-     CASE(contexts_and_platforms), CASE(shared_but_unchanged), CASE(racing_write), CASE(written_while_mapped),
-     CASE(events_keep_their_meaning), CASE(from_callbacks), CASE(poll_then_exit),
+     CASE(contexts_and_platforms), CASE(shared_but_unchanged), CASE(racing_write), CASE(racing_launch),
+     CASE(written_while_mapped), CASE(events_keep_their_meaning), CASE(from_callbacks), CASE(poll_then_exit),
      CASE(queue_released_while_pending))
