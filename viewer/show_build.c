@@ -61,7 +61,7 @@ static bool show_one_build(struct reader *reader, uint64_t number, struct failur
                   i < MOST_HEADERS ? build->headers[i]->path
                                    : transient(FORMAT("... and %zu more", build->n_headers - i)));
     char *log = result ? contents_load(reader, result->log, NULL, why) : COPY("");
-    if (log && log[strspn(log, " \n")]) {
+    if (result && log && log[strspn(log, " \n")]) {
         show_fact("Log", "%s", "");
         print_indented(stdout, TITLE_WIDTH, log, result->status ? SIZE_MAX : MOST_LOG_LINES);
     }

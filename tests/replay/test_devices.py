@@ -47,5 +47,6 @@ def test_what_a_device_lacks_is_given_with_the_need_and_the_limit():
     ("kernel void k(read_only image2d_t a) {}", image(0x10B3, 0x10DE, np.zeros((2, 2, 2), "f4")), "CL_RA"),
 ])
 def test_a_missing_feature_is_unsupported(source, argument, need):
-    (row,) = rows("diff", capture(source, ("k", 1, 1, argument)), "--device", "rusticl", env=drivers("rusticl"), status=2)
+    path = capture(source, ("k", 1, 1, argument))
+    (row,) = rows("diff", path, "--device", "rusticl", env=drivers("rusticl"), status=2)
     assert row["verdict"] == "unsupported" and need in row["reason"]

@@ -27,6 +27,7 @@ LARGE = """kernel void k(global uchar *a, int slip) {
     size_t x = get_group_id(0) * get_local_size(0) + get_local_id(0), y = get_global_id(1);
     a[y * get_global_size(0) + x + (get_group_id(1) + 1 == get_num_groups(1)) * slip] += 1;
 }"""
+PICTURE = image(0x10B5, 0x10DE, np.ones((2, 2, 4), "f4"))
 
 
 def ints(count=8):
@@ -53,10 +54,9 @@ def test_an_overrun_in_the_authors_terms():
 
 @pytest.mark.sanitize
 def test_each_kind_of_fault():
-    picture = image(0x10B5, 0x10DE, np.ones((2, 2, 4), "f4"))
     path = capture(FAULTS, ("under", 8, 4, ints(), ints()), ("field", 64, 4, ints()),
                    ("forbidden", 8, 4, read_only(ints())), ("diverge", 8, 4, ints()), ("unset", 8, 4, ints()),
-                   ("race", 8, 1, ints()), ("tile", 8, None, ints(), "local:256"), ("blur", 8, 4, ints(), picture))
+                   ("race", 8, 1, ints()), ("tile", 8, None, ints(), "local:256"), ("blur", 8, 4, ints(), PICTURE))
     expected = [("invalid-read", 2, "a[-2] read at line 2 by work-item 0"),
                 ("invalid-write", 3, "b[4].mass written at line 3 by work-item 4; the buffer holds 4 of body"),
                 ("invalid-write", 4, "a, a buffer made CL_MEM_READ_ONLY, written"),
@@ -72,7 +72,8 @@ def test_each_kind_of_fault():
 @pytest.mark.parametrize("start, ending", [("", "\n"), ("\ufeff", "\r\n"), ("", "\r")])
 def test_the_line_is_quoted_from_a_header_however_it_was_saved(start, ending):
     Path("put.h").write_bytes(f"{start}// é{ending}void put(global int *a) {{{ending}  a[8] = 1;{ending}}}".encode())
-    source = f'{start}#include "put.h"{ending}#line 40{ending}kernel void k(global int *a) {{{ending}put(a); a[9] = 2; }}'
+    source = start + ending.join(['#include "put.h"', "#line 40", "kernel void k(global int *a) {",
+                                  "put(a); a[9] = 2; }"])
     path = capture(source, ("k", 1, 1, ints()), options=f"-I {Path.cwd()}")
     Path("put.h").unlink()
     header, own = check(path)[0]["findings"]
@@ -137,7 +138,7 @@ def test_a_large_launch_is_sampled_or_narrowed():
 
 def test_groups_and_images_in_opencl_c_1_1():
     source = "kernel void k(global int *a, read_only image2d_t in) { a[get_group_id(0)] = get_image_dim(in).x; }"
-    path = capture(source, ("k", 9, 1, ints(), image(0x10B5, 0x10DE, np.ones((2, 2, 4), "f4"))), options="-cl-std=CL1.1")
+    path = capture(source, ("k", 9, 1, ints(), PICTURE), options="-cl-std=CL1.1")
     assert not check(path, "--group", 7, status=0)[0]["findings"]
     assert check(path, "--group", 8)[0]["findings"][0]["offset"] == 32
 
