@@ -39,7 +39,7 @@ def struct_reduction():
     preamble = declaration + "extremes both(int l, int h) { extremes e = {l, h}; return e; }"
     return reduction.ReductionKernel(
         context, tools.get_or_register_dtype("extremes", pair), neutral="both(1 << 30, 0)", map_expr="both(x[i], x[i])",
-        reduce_expr="both(min(a.low, b.low), max(a.high, b.high))", arguments="global int *x",
+        reduce_expr="both(min(a.low, b.low), max(a.high, b.high))", arguments="int *x",
         preamble=preamble)(on_device())
 
 

@@ -1,7 +1,9 @@
 """Real programs, unmodified: each gives its usual output when recorded, and each call replays to a match."""
 
 import importlib.util
+import json
 import re
+import shlex
 import shutil
 import sys
 from collections import Counter
@@ -9,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from support import clcap, rows, run, states, verdicts
+from support import CLCAP, clcap, rows, run, states
 
 HERE = Path(__file__).parent
 PYOPENCL = [sys.executable, HERE / "pyopencl_algorithms.py"]
@@ -46,9 +48,18 @@ def kinds(capture):
     return {row["kind"] for row in rows("list", capture, "--builds")}
 
 
+def without_headers(capture):
+    """The words that run a command with the capture's header folders hidden, where the system allows that."""
+    folders = {str(Path(path).parent) for row in rows("list", capture, "--builds") for path in row["headers"]}
+    if not folders or run("unshare", "-rm", "true").returncode:
+        return []
+    hide = [f"mount -t tmpfs none {shlex.quote(folder)}" for folder in sorted(folders, reverse=True)]
+    return ["unshare", "-rm", "sh", "-c", " && ".join([*hide, 'exec "$@"']), "sh"]
+
+
 @pytest.mark.parametrize("command, calls", [
     (["clblast_test_xaxpy"], 144),
-    ("clpeak -p 0 -d 0 --kernel-latency".split(), 20002),
+    pytest.param("clpeak -p 0 -d 0 --kernel-latency".split(), 20002, marks=slow),
     (PYOPENCL + ["bitonic", "prefix_sum", "total"], None),
     (OPENCV + ["gray", "resize"], None),
     pytest.param(PYOPENCL + ["radix", "struct_reduction", "random_sines", "complex_product"], None, marks=slow),
@@ -58,12 +69,13 @@ def kinds(capture):
 ], ids=["clblast", "clpeak", "pyopencl", "opencv", "pyopencl-more", "opencv-all", "ffmpeg", "hashcat"])
 def test_cold_and_warm(command, calls):
     require(command)
-    outputs = [clcap("record", "-o", name, "--", *command, timeout=3000).stdout for name in ("cold.clcap", "warm.clcap")]
+    cold, warm = (clcap("record", "-o", name, "--", *command, timeout=3000) for name in ("cold.clcap", "warm.clcap"))
     alone = run(*command, timeout=3000)
-    assert [without_timings(each) for each in outputs] == [without_timings(alone.stdout)] * 2
-    assert "binary" not in kinds("cold.clcap") or command is HASHCAT
+    assert without_timings(cold.stdout) == without_timings(warm.stdout) == without_timings(alone.stdout)
+    assert "--fresh-builds" not in cold.stderr, "each kernel has its source"
     for capture in "cold.clcap", "warm.clcap":
-        found = Counter(verdicts(capture, timeout=3000, status=None))
+        output = run(*without_headers(capture), CLCAP, "replay", capture, "--json", timeout=3000).stdout
+        found = Counter(json.loads(line)["verdict"] for line in output.splitlines())
         assert set(found) == {"match"} and calls in (None, found["match"]), found
 
 

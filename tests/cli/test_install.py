@@ -1,0 +1,85 @@
+"""An installed clcap works away from its build, and says what to install when a part is missing."""
+
+import os
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support import BUILD, CLCAP, PROGRAMS, SOURCE, clcap, record, run
+
+
+@pytest.fixture
+def place():
+    """A folder with an awkward name that any user can enter."""
+    with tempfile.TemporaryDirectory(prefix="clcap à l'essai ") as folder:
+        os.chmod(folder, 0o777)
+        yield Path(folder)
+
+
+def works_as_an_ordinary_user(prefix, place):
+    shutil.copy(PROGRAMS / "counter", place)
+    (place / "vendors").mkdir()
+    shutil.copy("/etc/OpenCL/vendors/pocl.icd", place / "vendors")
+    options = {"cwd": place, "env": {"HOME": place, "POCL_CACHE_DIR": tempfile.mkdtemp(), "OCL_ICD_VENDORS": "vendors/"}}
+    os.chmod(options["env"]["POCL_CACHE_DIR"], 0o777)
+    if os.geteuid() == 0:
+        options |= {"user": 65534, "group": 65534}
+    installed = prefix / "bin/clcap"
+    assert "recorded 2 calls" in run(installed, "record", "-o", "é 1.clcap", "./counter", 2, **options).stderr
+    assert "2 match" in run(installed, "replay", "é 1.clcap", **options).stdout
+    assert "global uint *w" in run(installed, "show", "é 1.clcap", 1, **options).stdout
+    shutil.rmtree(options["env"]["POCL_CACHE_DIR"])
+    for program in installed, prefix / "lib/libclcap.so", *(prefix / "lib/clcap").glob("clcap-*"):
+        assert str(BUILD) not in run("objdump", "-p", program).stdout
+
+
+def test_an_installation_can_be_moved(place):
+    assert run("cmake", "--install", BUILD, "--prefix", "first").returncode == 0
+    shutil.move("first", place / "prefix")
+    works_as_an_ordinary_user(place / "prefix", place)
+    page = run("man", "-l", place / "prefix/share/man/man1/clcap-record.1").stdout
+    assert "--per-kernel" in page.replace("‐", "-") and "clcap-record" in page
+
+
+def test_the_package_names_its_dependencies(place):
+    assert run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", Path.cwd()).returncode == 0
+    package, = Path().glob("clcap_*.deb")
+    depends = run("dpkg-deb", "-f", package, "Depends").stdout
+    assert all(name in depends for name in ("libc6", "libjson-c", "libpng", "libclang1", "libclang-common", "libopencl1"))
+    run("dpkg-deb", "-x", package, place / "root")
+    works_as_an_ordinary_user(place / "root/usr", place)
+
+
+def test_missing_parts_are_named_and_the_rest_works(tmp_path):
+    capture = record("counter", 1)
+    run("cmake", "--install", BUILD, "--prefix", "prefix")
+    Path("prefix/lib/clcap/clcap-parser").unlink()
+    assert "libclang-dev" in run("prefix/bin/clcap", "show", capture, 1).stdout
+    for name in "bin", "vendors":
+        Path(name).mkdir()
+    shutil.copy("/bin/true", "bin/oclgrind")  # with no library beside it
+    bare = {"OCL_ICD_VENDORS": tmp_path / "vendors", "PATH": tmp_path / "bin"}
+    assert "apt install pocl-opencl-icd" in clcap("replay", capture, env=bare, status=2).stderr
+    assert "apt install oclgrind" in clcap("replay", capture, "--oclgrind", env=bare, status=2).stderr
+    assert "complete" in clcap("list", capture, env=bare).stdout
+
+
+@pytest.mark.parametrize("line, expected", [("rep", ["replay"]), ("record --per", ["--per-kernel"]),
+                                            ("diff x --device po", ["pocl"])])
+def test_bash_completion(line, expected):
+    script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _clcap "$1"; echo "${COMPREPLY[@]}"'
+    assert run("bash", "-c", script, SOURCE / "packaging/completion.bash", CLCAP, *line.split()).stdout.split() == expected
+
+
+@pytest.mark.parametrize("line, expected", [("", "replay:Rerun"), ("record --", "--per-kernel")])
+def test_zsh_completion(line, expected):
+    script = ('_describe() { print -l $choices }; compadd() { print -l -- $@ }; words=("$@"); CURRENT=$#; '
+              'PREFIX=$words[-1]; [[ $PREFIX == -- ]] && words[-1]=--p; f() { source $1 }; f $0')
+    assert expected in run("zsh", "-c", script, SOURCE / "packaging/completion.zsh", CLCAP, *line.split(" ")).stdout
+
+
+def test_the_version_is_the_changelogs():
+    assert clcap("--version").stdout.split()[1] == re.search(r"## (\S+)", (SOURCE / "CHANGELOG.md").read_text())[1]
