@@ -1,5 +1,6 @@
 #include "why/bytes.h"
 
+#include "analysis/nans.h"
 #include "base/must.h"
 #include "format/contents.h"
 
@@ -59,6 +60,18 @@ bool bytes_differ(const struct reader *reader, uint64_t before, uint64_t after, 
 void call_set_input(struct call *call, size_t region, uint64_t blob)
 {
     call->inputs->contents[region] = call->regions[region].before = blob;
+}
+
+bool call_bears_nan(const struct reader *reader, const struct call *call, const struct typed_call *typed)
+{
+    struct failure ignored;
+    struct nan_births births = {0};
+    bool born = false;
+    if (nans_find(&births, reader, call, typed, &ignored))
+        for (size_t i = 0; i < births.changes.count; i++)
+            born |= births.changes.differences[i].tally.new_nans != 0;
+    nan_births_free(&births);
+    return born;
 }
 
 uint64_t call_memory(const struct call *call)

@@ -2,7 +2,7 @@
 #ifndef WHY_BYTES_H
 #define WHY_BYTES_H
 
-#include "format/call.h"
+#include "analysis/typing.h"
 
 /* A blob that should have `size` bytes, for the caller to free; NULL if it does not, or cannot be read. */
 uint8_t *bytes_load(const struct reader *reader, uint64_t blob, uint64_t size);
@@ -17,6 +17,9 @@ bool bytes_differ(const struct reader *reader, uint64_t before, uint64_t after, 
 
 /* Gives a copied call other inputs for one region. */
 void call_set_input(struct call *call, size_t region, uint64_t blob);
+
+/* Whether its outputs hold a NaN where its inputs did not. */
+bool call_bears_nan(const struct reader *reader, const struct call *call, const struct typed_call *typed);
 
 /* Of all its regions together. */
 uint64_t call_memory(const struct call *call);

@@ -8,8 +8,6 @@
 
 #include <inttypes.h>
 
-enum { MOST_EARLIER_CALLS = 64 };
-
 static void conclude_from_findings(struct inquiry *inquiry, enum symptom_kind symptom)
 {
     static const char *const phrases[][2] = {
@@ -182,12 +180,28 @@ void check_guards(struct inquiry *inquiry)
     sample_free(&sample);
 }
 
+/* Work lists and flood fills race on purpose, with plain stores beside their atomics. */
+static bool may_race_by_design(struct inquiry *inquiry, const struct result *result)
+{
+    bool only_global_races = true;
+    for (size_t i = 0; i < result->findings.count; i++)
+        only_global_races &=
+            !strcmp(result->findings.items[i].kind, "data-race") && result->findings.items[i].argument;
+    return only_global_races && result->verdict != VERDICT_DIFFERS &&
+           KERNEL_MAY_USE(inquiry->lab->reader, inquiry->call.kernel, "atom");
+}
+
 static void conclude_from_oclgrind(struct inquiry *inquiry, struct result *result, const struct box *box)
 {
+    bool designed = may_race_by_design(inquiry, result);
     take_findings(inquiry->answer, result);
     conclude_from_findings(inquiry, SYMPTOM_OCLGRIND);
     bool hidden = inquiry->recording && sample_is_telling(&inquiry->baseline->sample) &&
                   witness_compare(inquiry, inquiry->recording, inquiry->baseline) == AGREE;
+    if (designed && hidden)
+        answer_conclude(
+            inquiry->answer, CAUSE_UNDECIDED,
+            "work-items race, but no result was seen to change, and a kernel with atomics may mean to");
     lines_add(&inquiry->answer->evidence, "seen under Oclgrind%s",
               hidden ? "; a replay gives the recorded results, but another device or run need not" : "");
     inquiry_suggest(inquiry, "replay",
@@ -287,59 +301,4 @@ const struct witness *check_writer(struct inquiry *inquiry, const struct witness
     }
     comparison_free(&comparison);
     return backed;
-}
-
-static bool writes_out_of_bounds(struct lab *lab, uint64_t number)
-{
-    struct failure ignored;
-    struct call call;
-    struct sample sample;
-    struct outcome outcome = {0};
-    if (!call_load(&call, lab->reader, number, &ignored))
-        return false;
-    struct rig *rig = lab_home(lab, call.launch->device);
-    struct trial trial = {
-        .guard = guarding_band(&call), .no_outputs = true, .timeout = 1 + lab_share(lab, 10)};
-    if (call.state == CALL_COMPLETE && !call.launch->previous_call &&
-        lab_build(lab, rig, call.kernel->build, NULL, &sample))
-        engine_run(rig->engine, &call, &trial, &outcome);
-    bool breached = outcome.reply && outcome.reply->n_breaches;
-    outcome_free(&outcome);
-    call_free(&call);
-    return breached;
-}
-
-static void blame_earlier(struct inquiry *inquiry, uint64_t number)
-{
-    struct answer *answer = inquiry->answer, earlier;
-    inquire_call(inquiry->lab, number, DEPTH_CHECKS_ONLY, &earlier);
-    if (earlier.cause == CAUSE_KERNEL) {
-        answer_conclude(answer, CAUSE_KERNEL, "an earlier call, %" PRIu64 " (%s), writes out of bounds",
-                        number, earlier.kernel);
-        findings_free(&answer->findings);
-        answer->findings = earlier.findings;
-        earlier.findings = (struct findings){0};
-        lines_add(&answer->evidence,
-                  "no fault was found in call %" PRIu64 " itself, but such a write can damage any memory",
-                  answer->number);
-        answer_suggest(answer, "clcap why %s %" PRIu64, shell_word(inquiry->lab->path), number);
-    }
-    answer_free(&earlier);
-}
-
-void check_earlier_calls(struct inquiry *inquiry)
-{
-    struct lab *lab = inquiry->lab;
-    uint64_t until = clock_now() + lab_share(lab, 10), number = inquiry->call.number, checked = 0;
-    for (int tried = 0; number > 1 && tried < MOST_EARLIER_CALLS && clock_now() < until; tried++) {
-        if (!reader_find(lab->reader, RECORD_CALL, --number))
-            continue;
-        if (writes_out_of_bounds(lab, number)) {
-            blame_earlier(inquiry, number);
-            return;
-        }
-        checked++;
-    }
-    if (checked)
-        lines_add(&inquiry->answer->ruled_out, "overruns by %s before it", counted(checked, "call"));
 }

@@ -57,6 +57,11 @@ const struct witness *check_writer(struct inquiry *inquiry, const struct witness
 /* Concludes if rounding, made larger by the kernel, is enough to explain why two witnesses disagree. */
 void check_sensitivity(struct inquiry *inquiry, const struct witness *a, const struct witness *b);
 
+/* A reason why a sound driver might still give the suspect's results, or NULL. `across` says that the two are
+ * of different drivers. */
+const char *find_excuse(struct inquiry *inquiry, const struct witness *suspect,
+                        const struct witness *dissenter, bool across);
+
 /* Concludes from all the witnesses, unless they agree. */
 void judge_witnesses(struct inquiry *inquiry);
 

@@ -1,6 +1,5 @@
 #include "why/reduction.h"
 
-#include "analysis/nans.h"
 #include "replay/guarding.h"
 #include "viewer/terminal.h"
 #include "why/bytes.h"
@@ -83,17 +82,10 @@ static bool has_no_new_fault(struct test *test, const struct result *result)
 
 static bool gives_nan(struct test *test, const struct sample *sample)
 {
-    struct failure ignored;
-    struct nan_births births = {0};
     struct call *call = &test->specimen->call;
-    bool born = false;
     for (size_t i = 0; i < call->region_count; i++)
         call->regions[i].after = sample->outputs[i];
-    if (nans_find(&births, test->reduction->lab->reader, call, &test->types.typed, &ignored))
-        for (size_t i = 0; i < births.changes.count; i++)
-            born |= births.changes.differences[i].tally.new_nans != 0;
-    nan_births_free(&births);
-    return born;
+    return call_bears_nan(test->reduction->lab->reader, call, &test->types.typed);
 }
 
 /* Where the answer rests on a reference, that must still run, and give something else. */

@@ -1,9 +1,9 @@
 /* Finds the call to explain when the user names none. */
 #include "why/inquiry.h"
 
-#include "analysis/nans.h"
 #include "replay/guarding.h"
 #include "viewer/terminal.h"
+#include "why/bytes.h"
 #include "why/host.h"
 
 #include <inttypes.h>
@@ -15,7 +15,8 @@ struct search {
     struct answer *best; /* has a summary once any call was examined */
     int rank;
     uint64_t *firsts; /* the first complete call of each kernel */
-    size_t first_count, examined;
+    size_t first_count;
+    size_t examined[DEPTH_FULL + 1];
     uint64_t unfinished, refused, replayed;
     bool cut_short;
 };
@@ -117,15 +118,9 @@ static void survey_calls(struct search *search)
 
 static bool bears_nan(struct search *search, const struct call *call)
 {
-    struct failure ignored;
     struct typed_call typed = {0};
-    struct nan_births births = {0};
-    bool born = false;
     typing_apply(search->lab->typing, call, &typed);
-    if (nans_find(&births, search->lab->reader, call, &typed, &ignored))
-        for (size_t i = 0; i < births.changes.count; i++)
-            born |= births.changes.differences[i].tally.new_nans != 0;
-    nan_births_free(&births);
+    bool born = call_bears_nan(search->lab->reader, call, &typed);
     typed_call_free(&typed);
     return born;
 }
@@ -183,7 +178,7 @@ static void examine_kernels(struct search *search, enum depth depth)
             return;
         }
         examine(search, search->firsts[i], depth, 0, "picked by examining the first call of each kernel");
-        search->examined += depth == DEPTH_FULL && lab_time_left(search->lab);
+        search->examined[depth] += lab_time_left(search->lab) != 0;
     }
 }
 
@@ -196,10 +191,12 @@ static void sum_up(struct search *search)
         return;
     free(best->chosen);
     best->chosen =
-        FORMAT("no call is a suspect: %s of %s replayed as recorded between guard bands, and %zu of %s went "
-               "through every experiment",
+        FORMAT("no call is a suspect: %s of %s replayed as recorded between guard bands; of %s, %zu went "
+               "through the checks and %zu through every experiment",
                human_count(search->replayed), counted(reader_count(lab->reader, RECORD_CALL), "call"),
-               search->examined, counted(search->first_count, "kernel"));
+               counted(search->first_count, "kernel"),
+               search->examined[search->first_count > 1 ? DEPTH_CHECKS_ONLY : DEPTH_FULL],
+               search->examined[DEPTH_FULL]);
     if (search->cut_short) {
         answer_conclude(best, CAUSE_UNDECIDED, "no fault was found in the capture before the time ran out");
         answer_suggest(best, "clcap why %s --budget %" PRIu64, shell_word(lab->path),

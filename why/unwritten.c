@@ -19,6 +19,7 @@ struct blank {
     const struct use *uses;
     size_t use_count;
     const struct step *step; /* of the call */
+    bool harmless;           /* the results depend on it, but nobody looks at them */
     uint64_t visited_offset; /* in the allocation, of the blobs being compared */
 };
 
@@ -144,6 +145,23 @@ static void remove_fill(struct blank *blank, struct sample *sample, size_t fill)
     free(before);
 }
 
+/* As in a benchmark, which times kernels and never looks at what they give. */
+static bool host_sees_nothing(const struct blank *blank)
+{
+    const struct history *history = &blank->inquiry->lab->history;
+    for (const struct use *use = history->uses; use < history->uses + history->use_count; use++) {
+        const struct step *step = use->step;
+        bool fetches = step_is(step, CAP__COMMAND__TYPE__READ) || step_is(step, CAP__COMMAND__TYPE__MAP) ||
+                       step_is(step, CAP__COMMAND__TYPE__COPY) ||
+                       step_is(step, CAP__COMMAND__TYPE__NATIVE_KERNEL) ||
+                       step_is(step, CAP__COMMAND__TYPE__ACQUIRE);
+        if (use->shared || (fetches && !step_precedes(step, blank->step)) ||
+            (step_is(step, CAP__COMMAND__TYPE__CREATE) && step->flags & CL_MEM_USE_HOST_PTR))
+            return false;
+    }
+    return history->whole_end && history->last_gap <= blank->step->sequence;
+}
+
 /* Results that change only where the host then leaves them, as padding does, harm nobody. */
 static bool is_used_later(struct blank *blank, const struct sample *sample)
 {
@@ -237,7 +255,9 @@ static enum dependence check_region(struct blank *blank)
         sample_free(&sample);
         dependence = replay_writers(blank) ? find_dependence(blank, &sample, &fill) : UNKNOWN;
     }
-    if (dependence == DEPENDENT)
+    if (dependence == DEPENDENT && sample.outputs && host_sees_nothing(blank))
+        blank->harmless = true;
+    else if (dependence == DEPENDENT)
         conclude(blank, &sample, fill);
     sample_free(&sample);
     return dependence;
@@ -248,6 +268,7 @@ void check_unwritten(struct inquiry *inquiry)
     const struct history *history = &inquiry->lab->history;
     const struct step *step = history_find(history, inquiry->call.launch->sequence);
     const char *lack = step ? NULL : history->missing;
+    bool harmless = false;
     if (!inquiry->baseline->sample.outputs)
         return;
     for (size_t i = 0; step && i < inquiry->call.region_count && inquiry_is_open(inquiry); i++) {
@@ -265,12 +286,16 @@ void check_unwritten(struct inquiry *inquiry)
             blank.mask = must(malloc(blank.shape->size));
             if (check_region(&blank) == UNKNOWN)
                 lack = "the calls that may have written it could not all be replayed in time";
+            harmless |= blank.harmless;
             free(blank.mask);
         }
     }
     inquiry->hurried |= !lab_time_left(inquiry->lab);
     if (lack)
         lines_add(&inquiry->answer->unchecked, "memory that nothing wrote: %s", lack);
+    else if (harmless)
+        lines_add(&inquiry->answer->evidence,
+                  "note: it reads memory that nothing wrote, but the host never fetches any result");
     else if (inquiry_is_open(inquiry))
         lines_add(&inquiry->answer->ruled_out, "reads of memory that nothing wrote");
 }

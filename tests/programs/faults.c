@@ -272,6 +272,7 @@ static int run_correct_case(const char *name)
     CASE(mapped_back, other = start("copy", buffer(CL_MEM_USE_HOST_PTR, BYTES, results), in, 0);
          map(other, CL_MAP_READ))
     CASE(mapped_for_reading, map(in, CL_MAP_READ); fetch(start("copy", out, in, 0)))
+    CASE(timed_only, start("copy", out, blank(), 0); CHECK(clFinish(queue)))
     CASE(atomic_order, fetch(start("append", out, in, 0)))
     return 0;
 }

@@ -121,7 +121,7 @@ def test_a_faulty_kernel_is_not_blamed_on_a_faulty_driver():
 
 @pytest.mark.parametrize("case", [
     "addition", "zeroed_by_kernel", "unread_padding", "ordered_by_event", "ordered_by_barrier", "mapped_back",
-    "mapped_for_reading"])
+    "mapped_for_reading", "timed_only"])
 def test_correct_programs(case):
     assert not why(case, "none")["findings"]
 
