@@ -10,7 +10,6 @@ import tempfile
 import time
 from pathlib import Path
 
-SOURCE = Path(__file__).resolve().parent.parent
 ITEMS = 1 << 24
 KERNELS = """
 kernel void fill(global float *a) {
@@ -30,13 +29,6 @@ def run(*command: object, status: int = 0) -> tuple[str, float, float]:
     if result.returncode != status:
         sys.exit(f"{command[0]} ended with status {result.returncode}:\n{result.stdout}{result.stderr}")
     return result.stdout, time.monotonic() - start, sum(after[:2]) - sum(before[:2])
-
-
-def in_memory(build: Path, folder: Path) -> None:
-    libraries = [build / part / f"lib{part}.a" for part in ("analysis", "base", "format")]
-    run("cc", "-O2", "-D_GNU_SOURCE", "-I", SOURCE, "-I", build / "generated", SOURCE / "bench/tally_rate.c",
-        *libraries, "-Wl,--gc-sections", "-lprotobuf-c", "-lxxhash", "-lm", "-o", folder / "rate")
-    print(run(folder / "rate")[0], end="")
 
 
 def record(build: Path, capture: Path, scale: str, *launch: object) -> Path:
@@ -68,9 +60,11 @@ def overrun(build: Path, folder: Path) -> None:
 def main() -> None:
     if len(sys.argv) != 2:
         sys.exit(__doc__)
+    build = Path(sys.argv[1]).resolve()
+    print(run(build / "bench/tally_rate")[0], end="")
     with tempfile.TemporaryDirectory() as folder:
-        for measure in in_memory, two_captures, overrun:
-            measure(Path(sys.argv[1]).resolve(), Path(folder))
+        two_captures(build, Path(folder))
+        overrun(build, Path(folder))
 
 
 if __name__ == "__main__":

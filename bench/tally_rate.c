@@ -1,5 +1,5 @@
 /* Prints the rate, in GB/s of one side, at which one core compares arrays of floats that are in memory and
- * differ everywhere. bench/compare.py builds and runs it. */
+ * differ everywhere. bench/compare.py runs it. */
 #include "analysis/tally.h"
 
 #include "base/must.h"

@@ -136,6 +136,12 @@ def test_a_large_launch_is_sampled_or_narrowed():
     assert "128 x 128 x 1" in check(path, 2, "--group", 128, status=2)[0]["reason"]
 
 
+def test_a_sample_shows_a_race_between_neighbouring_groups():
+    source = "kernel void k(global uchar *a) { a[get_global_id(0)] = a[get_global_id(0) + 64] + 1; }"
+    (row,) = check(capture(source, ("k", 2**21, 64, np.zeros(2**21 + 64, "u1")), on="pocl"), "--budget", 5)
+    assert row["coverage"] and [finding["kind"] for finding in row["findings"]] == ["data-race"]
+
+
 def test_groups_and_images_in_opencl_c_1_1():
     source = "kernel void k(global int *a, read_only image2d_t in) { a[get_group_id(0)] = get_image_dim(in).x; }"
     path = capture(source, ("k", 9, 1, ints(), PICTURE), options="-cl-std=CL1.1")

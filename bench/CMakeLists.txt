@@ -1,0 +1,5 @@
+if(CLCAP_TESTS)
+    add_executable(tally_rate tally_rate.c)
+    target_link_libraries(tally_rate PRIVATE analysis)
+    set_target_properties(tally_rate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endif()
