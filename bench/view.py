@@ -39,7 +39,7 @@ const [search, list] = ["search", "calls"].map((id) => document.getElementById(i
 const find = (text) => Object.assign(search, { value: text }).dispatchEvent(new Event("input"));
 (async () => {
   const opened = await timed(async () => {
-    location.hash = "#call=50&arg=1";
+    location.hash = "#call=10&arg=1";
     while (!document.querySelector(".pictures[data-scale]")) await frame();
   });
   const searched = await timed(() => find("a"));

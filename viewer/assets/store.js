@@ -1,24 +1,36 @@
 // Reads the page's data; viewer/page/store.h gives its form.
 
-const holder = /** @type {HTMLElement} */ (document.getElementById("data"));
-const text = holder.textContent ?? "";
+const urgent = /** @type {HTMLElement} */ (document.getElementById("urgent"));
+const urgentFrom = Number(urgent.dataset.from);
+const urgentText = urgent.textContent ?? "";
 
-/** @param {number} offset */
-function packedAt(offset) {
-  const binary = atob(text.slice(offset + 1, text.indexOf("\n", offset)));
-  const packed = new Uint8Array(binary.length);
-  for (let i = 0; i < packed.length; i++) packed[i] = binary.charCodeAt(i);
-  return packed;
+/** @type {Promise<string>} */
+const bulkText = new Promise((resolve) => {
+  const take = () => resolve(document.getElementById("bulk")?.textContent ?? "");
+  if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", take);
+  else take();
+});
+
+/** @param {Piece} offset */
+async function lineAt(offset) {
+  const [text, start] = offset >= urgentFrom ? [urgentText, offset - urgentFrom] : [await bulkText, offset];
+  const end = text.indexOf("\n", start);
+  if (end < 0) throw new Error("the file is cut short");
+  return text.slice(start, end);
 }
 
 /** @param {Piece} offset */
 export async function piece(offset) {
-  const word = Number(text[offset]);
+  const line = await lineAt(offset);
+  const word = Number(line[0]);
+  const binary = atob(line.slice(1));
+  const packed = new Uint8Array(binary.length);
+  for (let i = 0; i < packed.length; i++) packed[i] = binary.charCodeAt(i);
   const inflater = new DecompressionStream("deflate");
   const writer = inflater.writable.getWriter();
   const [buffer] = await Promise.all([
     new Response(inflater.readable).arrayBuffer(),
-    writer.write(packedAt(offset)),
+    writer.write(packed),
     writer.close(),
   ]);
   const planes = new Uint8Array(buffer);
@@ -40,7 +52,7 @@ export async function numbersPiece(offset) {
 }
 
 /** @type {Root} */
-export const root = JSON.parse(await textPiece(Number(holder.dataset.root)));
+export const root = JSON.parse(await textPiece(Number(urgent.dataset.root)));
 
 /** @type {Map<Piece, Promise<unknown[]>>} */
 const batches = new Map();

@@ -31,7 +31,7 @@ static void write_scripts(FILE *out)
         free(encoded);
         separator = ",";
     }
-    fputs("}}</script>\n<script type=\"module\">import \"clcap/main.js\";</script>", out);
+    fputs("}}</script>\n<script type=\"module\" async>import \"clcap/main.js\";</script>\n", out);
 }
 
 /* Writes the text up to a mark, and returns what follows the mark. */
@@ -42,7 +42,7 @@ static const char *write_until(FILE *out, const char *text, const char *mark)
     return found + strlen(mark);
 }
 
-void document_write(FILE *out, const char *data, size_t size, uint64_t root)
+void document_write(FILE *out, const char *data, size_t size, size_t urgent, uint64_t root)
 {
     const struct asset *frame = PAGE_ASSETS;
     while (strcmp(frame->name, "page.html") != 0)
@@ -50,17 +50,21 @@ void document_write(FILE *out, const char *data, size_t size, uint64_t root)
     const char *rest = write_until(out, frame->text, STYLES_MARK);
     write_styles(out);
     rest = write_until(out, rest, SCRIPTS_MARK);
-    fprintf(out, "<script type=\"text/plain\" id=\"data\" data-root=\"%" PRIu64 "\">", root);
-    fwrite(data, 1, size, out);
+    fprintf(out, "<script type=\"text/plain\" id=\"urgent\" data-from=\"%zu\" data-root=\"%" PRIu64 "\">",
+            urgent, root);
+    fwrite(data + urgent, 1, size - urgent, out);
     fputs("</script>\n", out);
     write_scripts(out);
+    fputs("<script type=\"text/plain\" id=\"bulk\">", out);
+    fwrite(data, 1, urgent, out);
+    fputs("</script>", out);
     fputs(rest, out);
 }
 
 size_t document_overhead(void)
 {
     struct text_stream stream;
-    document_write(text_begin(&stream), "", 0, UINT64_MAX);
+    document_write(text_begin(&stream), "", 0, 0, UINT64_MAX);
     free(text_end(&stream));
     return stream.size;
 }

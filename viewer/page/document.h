@@ -13,7 +13,8 @@ extern const struct asset {
 /* What a page takes beside its data. */
 size_t document_overhead(void);
 
-/* `data` is a store's text, and `root` the piece of it that the scripts start from. */
-void document_write(FILE *out, const char *data, size_t size, uint64_t root);
+/* `data` is a store's text, and `root` the piece of it that the scripts start from. The text from offset
+ * `urgent` on goes before the scripts, and the rest after them. */
+void document_write(FILE *out, const char *data, size_t size, size_t urgent, uint64_t root);
 
 #endif

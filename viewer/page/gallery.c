@@ -92,10 +92,11 @@ static uint64_t portray(struct gallery *gallery, const struct sitting *sitting, 
     struct hash key = key_of(sitting), short_key = KEY_WITH_NUMBERS(key, allowance.overview);
     uint64_t record = 0;
     if ((*exact = memo_find(gallery->portraits, key, &record)) ||
-        memo_find(gallery->portraits, short_key, &record) || store_size(gallery->store) >= allowance.overview)
+        memo_find(gallery->portraits, short_key, &record) ||
+        store_size(gallery->studio.store) >= allowance.overview)
         return record;
     gallery->work += LEAST_WORK + sitting->extent.size * sitting->count;
-    record = portrait_store(gallery->store, sitting, allowance, exact, gallery->damage);
+    record = portrait_store(&gallery->studio, sitting, allowance, exact);
     return memo_add(&gallery->portraits, *exact ? key : short_key, record);
 }
 
@@ -137,5 +138,12 @@ uint64_t gallery_add(struct gallery *gallery, const struct call *call, const str
     free(interests);
     free(sittings);
     free(extents);
-    return store_record(gallery->store, list);
+    return store_record(gallery->studio.store, list);
+}
+
+void gallery_close(struct gallery *gallery)
+{
+    memo_free(&gallery->portraits);
+    memo_free(&gallery->studio.surveyed);
+    free(gallery->studio.statistics);
 }

@@ -5,11 +5,10 @@
 #include "viewer/page/portrait.h"
 
 struct gallery {
-    struct store *store;
+    struct studio studio;
     const struct reader *reader;
     struct memo *portraits;
-    uint64_t work;          /* about how many bytes have been read */
-    struct failure *damage; /* set by what cannot be read */
+    uint64_t work; /* about how many bytes have been read */
 };
 
 /* The values are those of assets/capture.js. */
@@ -20,5 +19,7 @@ enum fidelity { FIDELITY_NONE, FIDELITY_REDUCED, FIDELITY_EXACT };
 uint64_t gallery_add(struct gallery *gallery, const struct call *call, const struct typed_call *typed,
                      const struct result *results, size_t count, struct allowance allowance,
                      enum fidelity *fidelity);
+
+void gallery_close(struct gallery *gallery);
 
 #endif

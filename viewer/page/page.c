@@ -17,9 +17,9 @@ static const struct shares FOR_TOLERATED = {30, 35}, FOR_ROUNDING = {45, 55}, FO
 enum { SHARE_GOOD_RESULTS = 60, SHARE_RESULTS = 92, SHARE_HISTORY = 95, SHARE_ALL = 98 };
 
 /* How many bytes may be read for each byte of the budget, so that a huge capture does not take minutes. */
-enum { WORK_FOR_THE_REST = 16, WORK_FOR_THE_CHOSEN = 400 };
+enum { WORK_FOR_THE_REST = 48, WORK_FOR_THE_CHOSEN = 400 };
 
-enum { ROW_BYTES = 24, FAIR_SHARES = 4 };
+enum { ROW_BYTES = 24, FAIR_SHARES = 4, MOST_MISSES = 8 };
 
 struct page {
     char *path;
@@ -63,7 +63,8 @@ struct page *page_open(const char *path, const struct choice *choice, struct typ
     uint64_t fixed = document_overhead() + page->rows.count * ROW_BYTES;
     page->room = page->budget > fixed ? page->budget - fixed : 0;
     page->catalog = (struct catalog){page->store, page->reader, NULL, share(page, SHARE_RESULTS)};
-    page->gallery = (struct gallery){page->store, page->reader, NULL, 0, &page->damage};
+    page->gallery =
+        (struct gallery){.studio = {.store = page->store, .damage = &page->damage}, .reader = page->reader};
     return page;
 }
 
@@ -169,14 +170,15 @@ static bool awaits(const struct row *row, unsigned flags)
  * the room that is left, so that the first calls do not take it all. */
 static void portray_all(struct page *page, unsigned flags, struct shares shares)
 {
-    size_t left = 0;
+    size_t left = 0, misses = 0;
     for (size_t i = 0; i < page->rows.count; i++)
         left += awaits(&page->rows.items[i], flags);
     bool all_fits = 2 * reader_condition(page->reader)->size + store_size(page->store) < page->room;
     uint64_t rate = flags ? WORK_FOR_THE_CHOSEN : WORK_FOR_THE_REST,
              most_work = page->gallery.work +
                          rate * (page->budget > PAGE_DEFAULT_BUDGET ? page->budget : PAGE_DEFAULT_BUDGET);
-    for (struct row *row = page->rows.items; left && page->gallery.work < most_work; row++) {
+    for (struct row *row = page->rows.items; left && misses < MOST_MISSES && page->gallery.work < most_work;
+         row++) {
         if (!awaits(row, flags))
             continue;
         struct allowance allowance = allowance_of(page, shares, flags != 0);
@@ -184,6 +186,7 @@ static void portray_all(struct page *page, unsigned flags, struct shares shares)
         if (!flags && !all_fits && left > FAIR_SHARES && used < allowance.exact)
             allowance.exact = used + (allowance.exact - used) / left * FAIR_SHARES;
         describe(page, row, &allowance, NULL, 0);
+        misses += row->portraits && !row->fidelity && !within(page, shares.exact);
         left--;
     }
 }
@@ -191,7 +194,7 @@ static void portray_all(struct page *page, unsigned flags, struct shares shares)
 static void page_free(struct page *page)
 {
     memo_free(&page->catalog.known);
-    memo_free(&page->gallery.portraits);
+    gallery_close(&page->gallery);
     store_free(page->store);
     free(page->path);
     free(page);
@@ -216,8 +219,9 @@ bool page_finish(struct page *page, FILE *out, struct failure *why)
     json_add(root, "others", page->others);
     json_add_count(root, "othersBad", page->others_bad);
     json_add_count(root, "othersLeftOut", page->others_left_out);
+    uint64_t urgent = store_mark(page->store);
     rows_store(&page->rows, page->store, root);
-    store_write(page->store, root, out);
+    store_write(page->store, root, urgent, out);
     *why = page->damage;
     page_free(page);
     return true;

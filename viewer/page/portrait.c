@@ -4,6 +4,8 @@
 
 /* What a browser can draw without a long wait, however well it compresses. */
 enum { MOST_EXACT_ELEMENTS = 32 << 20, MOST_EXACT_BYTES = 128 << 20 };
+/* Below this, an overview would save too little. */
+enum { SMALL_BYTES = 16 << 10 };
 enum { FINE_TILES = 1 << 16, COARSE_TILES = 1 << 14, FEWEST_TILES = 1 << 6, SAMPLE_BYTES_A_TILE = 8 };
 
 struct study {
@@ -14,6 +16,7 @@ struct study {
 };
 
 struct easel {
+    struct studio *studio;
     struct store *store;
     const struct sitting *sitting;
     const struct extent *extent;
@@ -30,6 +33,24 @@ static size_t word_size(const struct extent *extent)
     return scalar_size(extent->type->fields[0]->scalar);
 }
 
+static bool find_statistics(struct easel *easel, const struct sitter *sitter, struct statistics *statistics)
+{
+    struct studio *studio = easel->studio;
+    const struct extent *extent = easel->extent;
+    struct hash key =
+        KEY_WITH_NUMBERS(sitter->key.hash, extent->offset, extent->size, (uintptr_t)extent->type);
+    uint64_t place = 0;
+    if (memo_find(studio->surveyed, key, &place)) {
+        *statistics = studio->statistics[place];
+        return true;
+    }
+    if (!extent_statistics(sitter->reader, sitter->blob, extent, statistics, &easel->why))
+        return false;
+    memo_add(&studio->surveyed, key, studio->count);
+    APPEND(studio->statistics, studio->count, *statistics);
+    return true;
+}
+
 static bool study_sitter(struct easel *easel, size_t index)
 {
     const struct sitter *all = easel->sitting->sitters, *sitter = &all[index];
@@ -40,15 +61,11 @@ static bool study_sitter(struct easel *easel, size_t index)
         return false;
     if (alone.offset + alone.size > study->contents.size)
         return FAIL(&easel->why, "the contents of a region do not have its size");
-    if (sitter->base < 0)
-        return extent_statistics(sitter->reader, sitter->blob, &alone, &study->statistics, &easel->why);
-    const struct sitter *base = &all[sitter->base];
-    study->statistics = easel->studies[sitter->base].statistics;
-    return compare_extent(&study->tally, &alone, (struct version){base->reader, &base->blob},
+    const struct sitter *base = sitter->base < 0 ? sitter : &all[sitter->base];
+    return find_statistics(easel, sitter, &study->statistics) &&
+           compare_extent(&study->tally, &alone, (struct version){base->reader, &base->blob},
                           (struct version){sitter->reader, &sitter->blob}, &(struct tolerance){0},
-                          &easel->why) &&
-           (!study->tally.values ||
-            extent_statistics(sitter->reader, sitter->blob, &alone, &study->statistics, &easel->why));
+                          &easel->why);
 }
 
 static json_object *describe_sitter(const struct sitter *sitter, const struct study *study)
@@ -198,22 +215,22 @@ static bool store_overview(struct easel *easel, size_t tiles, uint64_t limit)
 static bool store_reduced(struct easel *easel, struct allowance allowance)
 {
     const uint64_t size = easel->extent->type->size;
-    bool stored = false;
-    for (size_t tiles = allowance.close_up && store_size(easel->store) < allowance.exact ? FINE_TILES
-                                                                                         : COARSE_TILES;
-         !stored && !easel->failed && tiles >= FEWEST_TILES; tiles /= 16)
+    bool stored = false,
+         roomy = store_size(easel->store) + FINE_TILES * SAMPLE_BYTES_A_TILE < allowance.exact;
+    for (size_t tiles = roomy ? FINE_TILES : COARSE_TILES; !stored && !easel->failed && tiles >= FEWEST_TILES;
+         tiles /= 16)
         stored = store_overview(easel, tiles, allowance.overview);
     for (size_t i = easel->notable_count; allowance.close_up && i--;)
         store_exactly(easel, easel->notable[i] * size, size, allowance.exact);
     return stored;
 }
 
-uint64_t portrait_store(struct store *store, const struct sitting *sitting, struct allowance allowance,
-                        bool *exact, struct failure *damage)
+uint64_t portrait_store(struct studio *studio, const struct sitting *sitting, struct allowance allowance,
+                        bool *exact)
 {
     const struct extent *extent = &sitting->extent;
-    struct easel easel = {store, sitting, extent, NEW_ARRAY(struct study, sitting->count),
-                          .json = json_new()};
+    struct easel easel = {
+        studio, studio->store, sitting, extent, NEW_ARRAY(struct study, sitting->count), .json = json_new()};
     json_object *versions = json_add(easel.json, "versions", json_new_list());
     for (size_t i = 0; !easel.failed && i < sitting->count; i++) {
         easel.failed = !study_sitter(&easel, i);
@@ -222,18 +239,19 @@ uint64_t portrait_store(struct store *store, const struct sitting *sitting, stru
     }
     *exact = !easel.failed && extent->size <= MOST_EXACT_BYTES &&
              extent_elements(extent) <= MOST_EXACT_ELEMENTS &&
-             store_exactly(&easel, 0, extent->size, allowance.exact);
+             store_exactly(&easel, 0, extent->size,
+                           extent->size <= SMALL_BYTES ? allowance.overview : allowance.exact);
     bool stored = *exact || store_reduced(&easel, allowance);
     if (easel.failed) {
         json_add_text(easel.json, "error", easel.why.text);
-        *damage = easel.why;
+        *studio->damage = easel.why;
     }
     for (size_t i = 0; i < sitting->count; i++)
         contents_close(&easel.studies[i].contents);
     free(easel.studies);
     free(easel.notable);
     if (stored || easel.failed)
-        return store_record(store, easel.json);
+        return store_record(studio->store, easel.json);
     json_object_put(easel.json);
     return 0;
 }

@@ -24,12 +24,20 @@ struct sitting {
 /* The sizes that the store may reach. */
 struct allowance {
     uint64_t exact, overview;
-    bool close_up; /* a finer overview, and exact data around what is of note */
+    bool close_up; /* an overview comes with exact data around what is of note */
 };
 
-/* Returns a record, or 0 if not even an overview fits. What cannot be read gives a record that says so,
- * and sets `damage`. */
-uint64_t portrait_store(struct store *store, const struct sitting *sitting, struct allowance allowance,
-                        bool *exact, struct failure *damage);
+/* What portraits share. */
+struct studio {
+    struct store *store;
+    struct failure *damage; /* set by what cannot be read */
+    struct memo *surveyed;  /* places in `statistics`: one call's outputs are the next one's inputs */
+    struct statistics *statistics;
+    size_t count;
+};
+
+/* Returns a record, or 0 if not even an overview fits. What cannot be read gives a record that says so. */
+uint64_t portrait_store(struct studio *studio, const struct sitting *sitting, struct allowance allowance,
+                        bool *exact);
 
 #endif

@@ -5,7 +5,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-enum { BATCH_SIZE = 128 << 10, LIKELY_RECORD_RATIO = 3 };
+enum { BATCH_SIZE = 128 << 10, LIKELY_RECORD_RATIO = 3, BLOCK_SLACK = 64 };
 
 struct store {
     char *text;
@@ -23,11 +23,12 @@ void base64_encode(const void *data, size_t size, char *out)
 {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     const uint8_t *bytes = data;
-    for (size_t i = 0; i < size; i += 3, out += 4) {
-        size_t left = size - i;
-        unsigned group = bytes[i] << 16 | (left > 1 ? bytes[i + 1] << 8 : 0) | (left > 2 ? bytes[i + 2] : 0);
-        for (size_t k = 0; k < 4; k++)
-            out[k] = k <= left ? digits[group >> (18 - 6 * k) & 63] : '=';
+    for (; size; size -= size < 3 ? size : 3, bytes += 3, out += 4) {
+        unsigned group = bytes[0] << 16 | (size > 1 ? bytes[1] << 8 : 0) | (size > 2 ? bytes[2] : 0);
+        out[0] = digits[group >> 18];
+        out[1] = digits[group >> 12 & 63];
+        out[2] = size > 1 ? digits[group >> 6 & 63] : '=';
+        out[3] = size > 2 ? digits[group & 63] : '=';
     }
 }
 
@@ -72,26 +73,53 @@ bool store_has_piece(const struct store *store, struct hash hash, uint64_t *piec
     return memo_find(store->pieces, hash, piece);
 }
 
+/* Whether both the bytes and their steps are as varied as noise, which has about 162 values in 256. */
+static bool looks_random(const uint8_t *bytes, size_t size)
+{
+    enum { SAMPLES = 256, VARIED = 140 };
+    bool seen[2][256] = {0};
+    size_t values = 0, steps = 0, stride = size / SAMPLES;
+    for (size_t i = 0; stride > 1 && i < SAMPLES; i++) {
+        /* Not evenly spaced, so that rows and periods do not hide from it. */
+        const uint8_t *at = bytes + i * stride + i * i % (stride - 1);
+        uint8_t step = at[1] - at[0];
+        values += !seen[0][*at];
+        steps += !seen[1][step];
+        seen[0][*at] = seen[1][step] = true;
+    }
+    return values > VARIED && steps > VARIED;
+}
+
+/* The low planes of floats are mostly noise, on which deflate is slowest and gains nothing. */
+static void deflate_planes(z_stream *deflater, const uint8_t *planes, size_t size, size_t word)
+{
+    for (size_t plane = 0, length = size / word; plane < word; plane++, planes += length) {
+        deflateParams(deflater, looks_random(planes, length) ? Z_NO_COMPRESSION : Z_BEST_SPEED,
+                      Z_DEFAULT_STRATEGY);
+        deflater->next_in = planes;
+        deflater->avail_in = length;
+        deflate(deflater, Z_NO_FLUSH);
+    }
+    if (deflate(deflater, Z_FINISH) != Z_STREAM_END || deflater->total_in != size)
+        must_die();
+}
+
 uint64_t store_piece(struct store *store, const void *data, size_t size, size_t word)
 {
     struct hash hash = hash_bytes(data, size);
     uint64_t piece = store->size;
     if (store_has_piece(store, hash, &piece))
         return piece;
-    size_t bound = compressBound(size);
-    uint8_t *packed = must(malloc(bound + size)), *planes = packed + bound;
     word = size % word ? 1 : word;
+    size_t bound = word * compressBound(size / word + BLOCK_SLACK);
+    uint8_t *packed = must(malloc(bound + size)), *planes = packed + bound;
     if (word > 1)
         vector_best()->split((struct layout){(uint8_t)word, 0}, data, size / word, planes);
-    z_stream *deflater = &store->deflater;
-    deflateReset(deflater);
-    deflater->next_in = word > 1 ? planes : data;
-    deflater->avail_in = size;
-    deflater->next_out = packed;
-    deflater->avail_out = bound;
-    if (deflate(deflater, Z_FINISH) != Z_STREAM_END)
-        must_die();
-    append_line(store, word, packed, deflater->total_out);
+    deflateReset(&store->deflater);
+    store->deflater.next_out = packed;
+    store->deflater.avail_out = bound;
+    deflate_planes(&store->deflater, word > 1 ? planes : data, size, word);
+    append_line(store, word, packed, store->deflater.total_out);
     free(packed);
     return memo_add(&store->pieces, hash, piece);
 }
@@ -152,7 +180,7 @@ uint64_t store_record(struct store *store, json_object *value)
     return store->records;
 }
 
-void store_write(struct store *store, json_object *root, FILE *out)
+void store_write(struct store *store, json_object *root, uint64_t urgent, FILE *out)
 {
     size_t size = 0;
     close_batch(store);
@@ -160,5 +188,5 @@ void store_write(struct store *store, json_object *root, FILE *out)
     const char *text = serialize(root, &size);
     uint64_t piece = store_piece(store, text, size, 1);
     json_object_put(root);
-    document_write(out, store->text, store->size, piece);
+    document_write(out, store->text, store->size, urgent, piece);
 }

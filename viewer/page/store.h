@@ -33,8 +33,9 @@ void store_rewind(struct store *store, uint64_t mark);
 /* Takes over the value. */
 uint64_t store_record(struct store *store, json_object *value);
 
-/* Takes over `root`, adds to it where the records are, and writes the whole page. */
-void store_write(struct store *store, json_object *root, FILE *out);
+/* Takes over `root`, adds to it where the records are, and writes the whole page. The pieces from the mark
+ * `urgent` on come first, so that the page can start before the rest has loaded. */
+void store_write(struct store *store, json_object *root, uint64_t urgent, FILE *out);
 
 static inline size_t base64_size(size_t size)
 {
