@@ -6,19 +6,19 @@ Usage: view.py BUILD_FOLDER. The build needs its tests, for the program that is 
 import importlib
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
+
+from measuring import median_seconds, print_heading, print_row, timed
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests/viewer"))
 page_browser = importlib.import_module("page_browser")
 
-REPEATS = 5
+REPEATS = 3
 # The arguments of tests/programs/workloads.
-CASES = {"10,000 calls": ["tiny"], "100,000 calls": ["tiny", "0.06", "10"], "60 calls of 32 MiB": ["stencil"]}
+CASES = {"10,000 calls": ["tiny"], "100,000 calls": ["tiny", "0.06", "10"]}
 
 # From the start of the navigation to the frame after the first view.
 WATCH = """new MutationObserver(() => {
@@ -50,10 +50,8 @@ const find = (text) => Object.assign(search, { value: text }).dispatchEvent(new 
 })();"""
 
 
-def seconds_for(command: list[str]) -> float:
-    start = time.monotonic()
-    subprocess.run(command, check=True, capture_output=True)
-    return time.monotonic() - start
+def processor_seconds() -> float:
+    return os.times().children_user + os.times().children_system
 
 
 def use(browser: Any, page: Path) -> list[float]:
@@ -61,15 +59,17 @@ def use(browser: Any, page: Path) -> list[float]:
     return [float(value) for value in browser.driver.execute_async_script(USE)]
 
 
-def measure(build: Path, browser: Any, arguments: list[str]) -> str:
-    clcap = str(build / "bin/clcap")
+def measure(build: Path, browser: Any, arguments: list[str]) -> list[str]:
+    clcap = build / "bin/clcap"
     with tempfile.TemporaryDirectory() as folder:
-        capture, page = f"{folder}/run.clcap", Path(folder, "page.html")
-        seconds_for([clcap, "record", "-o", capture, "--", str(build / "tests/programs/workloads"), *arguments])
-        written = statistics.median(seconds_for([clcap, "view", capture, "-o", str(page)]) for _ in range(REPEATS))
+        capture, page = Path(folder, "run.clcap"), Path(folder, "page.html")
+        timed([clcap, "record", "-o", capture, "--", build / "tests/programs/workloads", *arguments])
+        before = processor_seconds()
+        written = median_seconds([clcap, "view", capture, "-o", page], REPEATS)
+        spent = (processor_seconds() - before) / REPEATS
         timings = [statistics.median(each) for each in zip(*(use(browser, page) for _ in range(REPEATS)))]
-        cells = [f"{page.stat().st_size / 1e6:.1f} MB", f"{written:.2f} s", *(f"{each:.0f} ms" for each in timings)]
-    return " | ".join(cells)
+        return [f"{page.stat().st_size / 1e6:.1f} MB", f"{written:.2f} s ({spent:.2f} s of CPU)",
+                *(f"{each:.0f} ms" for each in timings)]
 
 
 def main() -> None:
@@ -78,10 +78,10 @@ def main() -> None:
     browser = page_browser.Browser()
     try:
         browser.driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": WATCH})
-        print("| Capture | Page | Written in | Usable after | Opening a buffer | A search | Slowest scrolled frame |")
-        print("|---|---|---|---|---|---|---|")
+        print_heading("Capture", "Page", "Written in", "Usable after", "Opening a buffer", "A search",
+                      "Slowest scrolled frame")
         for name, arguments in CASES.items():
-            print(f"| {name} | {measure(Path(sys.argv[1]).resolve(), browser, arguments)} |", flush=True)
+            print_row(name, *measure(Path(sys.argv[1]).resolve(), browser, arguments))
     finally:
         browser.driver.quit()
     print(f"\nMedians of {REPEATS}, on {os.cpu_count()} cores with a load of {os.getloadavg()[0]:.1f}.")

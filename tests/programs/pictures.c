@@ -24,8 +24,9 @@ static const char *const SOURCE =
 static cl_program program(void)
 {
     char options[64] = "-DUSUAL";
-    if (getenv("PLANT"))
-        snprintf(options, sizeof options, "-DPLANT=%d", atoi(getenv("PLANT")));
+    const char *plant = getenv("PLANT");
+    if (plant)
+        snprintf(options, sizeof options, "-DPLANT=%d", atoi(plant));
     return build(SOURCE, options);
 }
 

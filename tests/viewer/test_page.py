@@ -14,7 +14,7 @@ from viewer import page_browser
 
 NAN_COLOR = [255, 224, 0, 255]
 INFINITY_COLOR = [240, 70, 20, 255]
-HIGHEST_COLOR = [255, 170, 110, 255]
+HIGHEST_COLOR = [255, 132, 56, 255]
 NAN_AT, INFINITY_AT = 777, 2000
 
 
@@ -51,7 +51,8 @@ def view(browser, capture, *words, place="", status=0):
 
 def dumped(capture, call, argument, moment, first, count):
     """The values of some elements, as dump prints them."""
-    text = clcap("dump", capture, call, argument, moment, "--format", "csv", "--range", f"{first}:{first + count}").stdout
+    span = f"{first}:{first + count}"
+    text = clcap("dump", capture, call, argument, moment, "--format", "csv", "--range", span).stdout
     header, *lines = csv.reader(text.splitlines())
     return [[value for name, value in zip(header, line) if name != "index"] for line in lines]
 
@@ -241,7 +242,8 @@ def test_markup_in_a_capture_stays_text(browser):
     browser.click("#first-bad")
     assert "</script><img src=x onerror=window.ran=1>" in browser.text(".log")
     browser.click("#calls a", "constructor")
-    assert browser.texts(".line code")[1] == "/* </script><script>window.ran = 1</script> <!-- <script> \ufffd \\u202e */"
+    assert browser.texts(".line code")[1] == (
+        "/* </script><script>window.ran = 1</script> <!-- <script> \ufffd \\u202e */")
     assert "-I. -DTAG=</script><b>" in browser.texts(".facts code")
     browser.choose("[name=File]", browser.texts("[name=File] option")[1])
     assert browser.texts(".line code") == ["/* --> </style><script>window.ran = 1</script> */"]

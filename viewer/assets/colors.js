@@ -52,7 +52,7 @@ export const heat = ramp(
 );
 export const grey = ramp(rgb(0, 0, 0), rgb(255, 255, 255));
 export const lower = ramp(rgb(48, 104, 214), rgb(150, 214, 255));
-export const higher = ramp(rgb(204, 72, 16), rgb(255, 170, 110));
+export const higher = ramp(rgb(196, 66, 14), rgb(255, 132, 56));
 
 export const SAME_COLOR = rgb(27, 30, 38);
 export const NAN_COLOR = rgb(255, 224, 0);

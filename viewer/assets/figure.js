@@ -46,13 +46,16 @@ function caption(sheet, panel, declared) {
   const { nans, infinities, differing, lowest, highest } = countsOf(panel, declared);
   if (panel.base) {
     const verb = panel.version.facts.compared ? (differing === 1 ? "differs" : "differ") : "changed";
-    const { nans: otherNans, infinities: otherInfinities } = panel.base.facts;
+    const special = panel.version.marks.some(
+      (mark, cell) => mark & DIFFERS && !Number.isFinite(panel.value(cell)),
+    );
     return [
       make("span", "", `${count(differing)} of ${count(sheet.elements)} ${verb}`),
-      nans + infinities + otherNans + otherInfinities > 0 && key(NAN_COLOR, "with NaN or Inf"),
+      special && key(NAN_COLOR, "with NaN or Inf"),
     ];
   }
   return [
+    lowest && sheet.components.length > 1 && make("span", "dim", "all components:"),
     lowest &&
       make(
         "span",

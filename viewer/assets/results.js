@@ -61,7 +61,9 @@ export function resultCard(result, placeOf = () => undefined) {
       findings.length > 0 && statusBadge("findings"),
       !(findings.length && result.verdict === "match") && statusBadge(result.verdict),
       make("strong", "", result.device),
-      result.other_call ? make("span", "", `its call ${result.other_call}`) : null,
+      result.other_call && result.other_call !== result.call
+        ? make("span", "", `its call ${result.other_call}`)
+        : null,
       make(
         "span",
         "",

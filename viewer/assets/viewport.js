@@ -8,6 +8,8 @@ const LARGEST_SCALE = 96;
 const LARGEST_FIT = 64;
 const LOWEST = 32;
 const TALLEST = 420;
+/** A flat picture grows to this as it is zoomed. */
+const TALLEST_ZOOMED = 280;
 
 export class Viewport {
   /** The top left corner, in elements. */
@@ -37,7 +39,7 @@ export class Viewport {
     const [columns, rows] = this.#reach;
     this.#fit = Math.min(LARGEST_FIT, width / columns, TALLEST / rows);
     this.width = width;
-    this.height = Math.ceil(Math.max(LOWEST, rows * this.#fit));
+
     this.zoom(zoomed ? 1 : 0);
   }
 
@@ -50,6 +52,8 @@ export class Viewport {
     const scale = clamp(this.scale * factor, this.#fit, LARGEST_SCALE);
     const before = this.scale || scale;
     this.scale = scale;
+    const [, rows] = this.#reach;
+    this.height = Math.ceil(clamp(rows * scale, LOWEST, Math.max(rows * this.#fit, TALLEST_ZOOMED)));
     this.pan(x - (x * scale) / before, y - (y * scale) / before);
   }
 
