@@ -197,7 +197,7 @@ static bool store_code(struct writer *writer, Cap__Build *record, struct build *
     build->may_enqueue |= record->form != CAP__BUILD__FORM__OBJECTS;
     bool stored =
         !program || store_bytes(writer, program->code.data, program->code.size, true, &record->code);
-    for (size_t i = 0; stored && i < record->n_binaries; i++)
+    for (size_t i = 0; stored && program && i < record->n_binaries; i++)
         stored = store_bytes(writer, program->binaries[i].bytes.data, program->binaries[i].bytes.size, true,
                              &record->binaries[i]->bytes);
     return stored;

@@ -18,6 +18,7 @@ static cl_program create(cl_context context, cl_uint count, const char **texts, 
     return made;
 }
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 cl_int clGetLayerInfo(cl_layer_info name, size_t size, void *value, size_t *size_out)
 {
     if (name != CL_LAYER_API_VERSION || (value && size < sizeof(cl_layer_api_version)))
@@ -29,6 +30,7 @@ cl_int clGetLayerInfo(cl_layer_info name, size_t size, void *value, size_t *size
     return CL_SUCCESS;
 }
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *count_out,
                    const cl_icd_dispatch **out)
 {

@@ -10,8 +10,12 @@ static cl_int status_of(cl_event event)
 
 static cl_event overwrite(struct array array, cl_event after)
 {
+    /* Each write has bytes of its own, since it may not have begun when the next is enqueued. */
+    static cl_uint store[16][N];
+    static size_t used;
+    REQUIRE(used < COUNT(store));
     cl_event event = NULL;
-    void *bytes = memcpy(malloc(BYTES), randomize(array.model, BYTES), BYTES);
+    void *bytes = memcpy(store[used++], randomize(array.model, BYTES), BYTES);
     CHECK(clEnqueueWriteBuffer(queue, array.memory, CL_FALSE, 0, BYTES, bytes, after != NULL,
                                after ? &after : NULL, &event));
     return event;
