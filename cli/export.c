@@ -139,6 +139,7 @@ static bool export_choice(struct wishes *wishes, const struct opened *capture, c
     if (written)
         complain("wrote %s; to run it: %s", wishes->path, job->command);
     capture_close(&scrubbed, EXIT_WELL);
+    job->choice = NULL;
     free(job->notes);
     free(job->command);
     return written;

@@ -20,7 +20,7 @@ bool save_call(struct reader *reader, struct saved_call call, int descriptor, st
 struct saving *saving_open(struct reader *reader, int descriptor, bool scrub);
 
 /* In rising order of number. A build is saved as the first call that needs it has it. */
-void saving_add_call(struct saving *saving, struct saved_call call);
+void saving_add_call(struct saving *saving, struct saved_call saved);
 
 /* A call or a build just as it was recorded; for a build, `trial` may hold an edited one. */
 void saving_copy_call(struct saving *saving, uint64_t number);
