@@ -53,5 +53,7 @@ def ramp(count, dtype=np.int32):
 def build(source, *options):
     return cl.Program(context, source).build(list(options))
 """ + text + "\nqueue.finish()\n")
-    clcap("record", "-o", to, "--", sys.executable, "program.py", env={"PYOPENCL_NO_CACHE": "1"})
+    # Python's own leaks are not the sanitizer build's concern.
+    clcap("record", "-o", to, "--", sys.executable, "program.py",
+          env={"PYOPENCL_NO_CACHE": "1", "LSAN_OPTIONS": "detect_leaks=0"})
     return Path(to).resolve()

@@ -1,5 +1,6 @@
 """A sample of the calls of real programs, exported to C and to Python."""
 
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -43,6 +44,11 @@ COMMANDS = {
 }
 
 
+def changes_memory(call):
+    """The same bytes are written once, so only a call that changes some has a file of outputs."""
+    return any(export("run.clcap", call, "c").glob("data/*.out"))
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("program", COMMANDS)
 def test_a_call_of_each_kernel_passes_and_fails_when_broken(program):
@@ -59,6 +65,6 @@ def test_a_call_of_each_kernel_passes_and_fails_when_broken(program):
         assert execute(reproducer).stdout.count(": match") == len(sample)
         # clpeak's kernel writes what its buffer already holds, so returning early would be no fault.
         fault = "B[0] = 7; return;" if program == "clpeak" else "return;"
-        broken = [kernel for kernel in sample if sabotage(reproducer, kernel, fault)]
-        failed = execute(reproducer, status=1).stdout.count("DIFFERS")
-        print(f"{program} in {form}: {len(sample)} kernels pass, {len(broken)} were broken, {failed} then differ")
+        assert all(sabotage(reproducer, kernel, fault) for kernel in sample)
+        failed = set(re.findall(r"\((\w+)\): DIFFERS", execute(reproducer, status=1).stdout))
+        assert failed >= {kernel for kernel, call in sample.items() if changes_memory(call)}
