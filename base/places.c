@@ -6,16 +6,17 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <libgen.h>
+#include <limits.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 char *place_in_library(const char *name)
 {
-    char *self = must(realpath("/proc/self/exe", NULL));
-    char *path = FORMAT("%s/%s/%s", dirname(dirname(self)), CLCAP_LIBRARY_FOLDER, name);
-    free(self);
-    return path;
+    /* Not realpath, which fails once the executable has been replaced by a newer one. */
+    char self[PATH_MAX] = "";
+    (void)!readlink("/proc/self/exe", self, sizeof self - 1);
+    return FORMAT("%s/%s/%s", dirname(dirname(self)), CLCAP_LIBRARY_FOLDER, name);
 }
 
 char *place_on_path(const char *name)

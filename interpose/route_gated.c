@@ -20,6 +20,8 @@ struct gated {
     struct launch *launch;
     struct station *station;
     cl_event entry, first_gate, kernel, second_gate, exit;
+    cl_event *waits; /* retained; the program's wait list, if the marker has not taken it */
+    cl_uint wait_count;
     atomic_int awaited; /* events that the inputs still wait for */
     atomic_int steps;   /* left before the events may be released */
     atomic_int holds;   /* on this struct: some drivers never call back for a failed user event */
@@ -50,6 +52,9 @@ static void tidy(struct job *job, struct staging *unused)
     cl_event events[] = {gated->entry, gated->first_gate, gated->kernel, gated->second_gate, gated->exit};
     for (size_t i = 0; i < sizeof events / sizeof(cl_event); i++)
         event_release(events[i]);
+    for (cl_uint i = 0; i < gated->wait_count; i++)
+        event_release(gated->waits[i]);
+    free(gated->waits);
     launch_drop(gated->launch);
     station_launch_ended(station);
     gated_drop(gated);
@@ -65,7 +70,11 @@ static void step_done(struct gated *gated)
 static void take_inputs(struct job *job, struct staging *staging)
 {
     struct gated *gated = GATED_OF(job, take_inputs);
-    if (!gated->failed && event_status(gated->entry) == CL_COMPLETE)
+    /* Not every driver tells a callback that its event failed. */
+    bool ready = !gated->failed && event_status(gated->entry) == CL_COMPLETE;
+    for (cl_uint i = 0; ready && i < gated->wait_count; i++)
+        ready = event_status(gated->waits[i]) == CL_COMPLETE;
+    if (ready)
         snapshot_inputs(gated->launch, staging);
     open_first_gate(gated);
     step_done(gated);
@@ -173,8 +182,9 @@ static cl_int submit_behind_gate(struct gated *gated, const struct launch_reques
     events[count] = gated->entry;
     events[count + 1] = gated->first_gate;
     cl_int status = launch_submit(request, (struct waits){count + 2, events}, &gated->kernel);
-    if (events != few)
-        free(events);
+    gated->waits = count ? events : NULL;
+    for (; !status && gated->wait_count < count; gated->wait_count++)
+        next.clRetainEvent(events[gated->wait_count]);
     if (status)
         gated->kernel = NULL;
     return status;
@@ -184,10 +194,15 @@ static cl_int gate_both_halves(struct launch *launch, const struct launch_reques
                                bool stalls)
 {
     cl_command_queue queue = request->queue->handle;
-    struct gated *gated = entry ? prepare(launch, request, entry) : NULL;
+    /* NVIDIA looks for unset arguments only once a launch is ready, and the program expects the error now. */
+    bool doomed =
+        launch->has_unset_argument && !(request->queue->known_device->description->type & CL_DEVICE_TYPE_CPU);
+    struct gated *gated = entry && !doomed ? prepare(launch, request, entry) : NULL;
     if (!gated) {
         event_release(entry);
-        return route_unobserved(launch, request, "the driver refused the commands that read its memory");
+        return route_unobserved(launch, request,
+                                doomed ? "an argument was set by a function that clcap does not know"
+                                       : "the driver refused the commands that read its memory");
     }
     cl_int status = submit_behind_gate(gated, request, stalls);
     if (!status)

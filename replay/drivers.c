@@ -10,6 +10,13 @@
 
 #define OCLGRIND "liboclgrind-rt-icd.so"
 
+/* "libpocl.so.2" and "libpocl.so.2.12.0" are one library on the search path. */
+static bool same_bare_name(const char *a, const char *b)
+{
+    const char *suffix = strstr(a, ".so");
+    return suffix && !strchr(a, '/') && !strncmp(a, b, suffix + strlen(".so") - a);
+}
+
 /* Two files may register one driver. */
 static void add(struct drivers *drivers, const char *library)
 {
@@ -17,7 +24,8 @@ static void add(struct drivers *drivers, const char *library)
     bool known = !*library;
     for (size_t i = 0; !known && i < drivers->count; i++) {
         char *other = real ? realpath(drivers->libraries[i], NULL) : NULL;
-        known = !strcmp(drivers->libraries[i], library) || (other && !strcmp(other, real));
+        known = !strcmp(drivers->libraries[i], library) || same_bare_name(drivers->libraries[i], library) ||
+                (other && !strcmp(other, real));
         free(other);
     }
     if (!known)

@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_ERRORS = 10000, MOST_ABANDONED = 256 << 20, LARGEST_SINGLE_WRITE = 16 << 20 };
+enum { MOST_ERRORS = 10000, MOST_ABANDONED = 256 << 20 };
 
 struct lane {
     struct engine *engine;
@@ -157,17 +157,14 @@ static struct trial *ready_trial(struct simulation *simulation, enum pass pass, 
 }
 
 /* After a write to part of a buffer Oclgrind takes the rest for uninitialised, and it remembers what earlier
- * kernels left so. New buffers are written whole. Returns false if one is too large for that. */
-static bool renew_buffers(struct simulator *simulator, struct lane *lane, struct call *call)
+ * kernels left so. New buffers are written whole. */
+static void renew_buffers(struct simulator *simulator, struct lane *lane, struct call *call)
 {
-    bool whole = true;
     for (size_t i = 0; i < call->launch->n_regions; i++) {
         Cap__Region *region = call->launch->regions[i];
         region->allocation = UINT64_MAX - simulator->allocations++;
         lane->abandoned += region->size + CHUNK_SIZE;
-        whole &= region->size <= LARGEST_SINGLE_WRITE || region->kind == CAP__REGION__KIND__IMAGE;
     }
-    return whole;
 }
 
 /* The last pass repeats what the others found, and what is read out of bounds is uninitialised too. Scans
@@ -185,8 +182,7 @@ static bool is_news(const struct findings *findings, const struct log_entry *ent
 }
 
 /* Returns how many errors Oclgrind reported. */
-static size_t read_log(struct simulation *simulation, const struct outcome *outcome, enum pass pass,
-                       bool trusted)
+static size_t read_log(struct simulation *simulation, const struct outcome *outcome, enum pass pass)
 {
     struct oclgrind_log log = oclgrind_log_parse(outcome->complaints);
     struct findings *findings = &simulation->result->findings;
@@ -198,8 +194,6 @@ static size_t read_log(struct simulation *simulation, const struct outcome *outc
         const struct log_entry *entry = &log.entries[i];
         if (!entry->kind) {
             failure_set(&simulation->trouble, "Oclgrind cannot simulate the kernel: %s", entry->headline);
-        } else if (!trusted) {
-            failure_set(&simulation->trouble, "Oclgrind loses track of them in buffers over 16 MiB");
         } else if (is_news(findings, entry, pass)) {
             scene.typed = lazy_types_get(simulation->types);
             findings_add_entry(findings, &scene, entry);
@@ -242,14 +236,15 @@ bool simulation_run(struct simulation *simulation, enum pass pass, const struct 
     struct call call = call_copy(simulation->call);
     if (group)
         groups_narrow(call.launch, &simulation->grid, *group, width);
-    bool trusted = pass != PASS_UNINITIALIZED || renew_buffers(simulator, lane, &call);
+    if (pass == PASS_UNINITIALIZED)
+        renew_buffers(simulator, lane, &call);
     trial->timeout = deadline - now;
     trial->no_outputs = group || pass == PASS_UNINITIALIZED;
     struct outcome own = {0}, *outcome = trial->no_outputs ? &own : &simulator->whole;
     outcome_free(outcome);
     engine_run(lane->engine, &call, trial, outcome);
     *simulation->trouble.text = '\0';
-    lane->errors += read_log(simulation, outcome, pass, trusted);
+    lane->errors += read_log(simulation, outcome, pass);
     take_outcome(simulation, outcome, pass);
     outcome_free(&own);
     call_free(&call);

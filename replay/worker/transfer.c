@@ -105,18 +105,22 @@ static bool confirm(struct bench *bench, struct place *place)
     return seen;
 }
 
-static bool send_image(struct bench *bench, const struct place *place, const struct contents *contents)
+static bool send_whole(struct bench *bench, const struct place *place, const struct contents *contents)
 {
     static const size_t origin[3];
     size_t extent[3];
-    image_extent(place, extent);
-    char *pixels = must(malloc(contents->size));
-    bool sent = contents_read(contents, 0, contents->size, pixels, &bench->why) &&
-                succeeded(bench,
-                          cl.clEnqueueWriteImage(bench->queue, place->resident->handle, CL_TRUE, origin,
-                                                 extent, 0, 0, pixels, 0, NULL, NULL),
-                          "writing an image");
-    free(pixels);
+    char *bytes = must(malloc(contents->size));
+    bool sent = contents_read(contents, 0, contents->size, bytes, &bench->why);
+    if (sent && place->resident->key.kind == CAP__REGION__KIND__IMAGE) {
+        image_extent(place, extent);
+        sent = succeeded(bench,
+                         cl.clEnqueueWriteImage(bench->queue, place->resident->handle, CL_TRUE, origin,
+                                                extent, 0, 0, bytes, 0, NULL, NULL),
+                         "writing an image");
+    } else if (sent) {
+        sent = transfer_write(bench, place, 0, bytes, contents->size);
+    }
+    free(bytes);
     return sent;
 }
 
@@ -146,8 +150,11 @@ bool transfer_inputs(struct bench *bench, struct place *place, const struct relo
         for (end = first; end < contents.count && end - first < WINDOW_CHUNKS &&
                           !(place->hashes && hash_equal(place->hashes[end], contents.hashes[end]));)
             end++;
-        if (end > first && place->resident->key.kind == CAP__REGION__KIND__IMAGE) {
-            sent = send_image(bench, place, &contents);
+        /* After a write to part of a buffer, Oclgrind takes the rest for uninitialised. */
+        if (end > first && (place->resident->key.kind == CAP__REGION__KIND__IMAGE ||
+                            (bench->request->checking && !place->hashes &&
+                             place->region->shape->kind == CAP__REGION__KIND__BUFFER))) {
+            sent = send_whole(bench, place, &contents);
             break;
         }
         sent = end == first || send_chunks(bench, place, &contents, first, end, relocation);

@@ -50,3 +50,8 @@ def test_a_missing_feature_is_unsupported(source, argument, need):
     path = capture(source, ("k", 1, 1, argument))
     (row,) = rows("diff", path, "--device", "rusticl", env=drivers("rusticl"), status=2)
     assert row["verdict"] == "unsupported" and need in row["reason"]
+
+
+def test_a_driver_registered_twice_is_one_device():
+    found = rows("devices", env={"OCL_ICD_FILENAMES": "libpocl.so.2"})
+    assert [row["selector"] for row in found].count("pocl") == 1

@@ -155,6 +155,11 @@ def test_an_unset_value_counts_when_it_leaves_local_memory():
     assert [[finding["line"] for finding in row["findings"]] for row in found] == [[], [2]]
 
 
+def test_a_buffer_larger_than_one_upload_is_initialised():
+    path = capture("kernel void k(global int *a) { a[0] += a[4999999]; }", ("k", 1, 1, ints(5000000)))
+    assert not check(path, status=0)[0]["findings"]
+
+
 def test_the_debugger_opens_and_claims_no_check():
     path = record("hazards", "plain", env=drivers("oclgrind"))
     Path("commands").write_text("break 3\ncontinue\nprint k\ndelete 1\ncontinue\n")
