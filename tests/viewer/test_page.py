@@ -191,6 +191,11 @@ def test_findings_are_on_their_lines(browser):
     assert any(note.startswith("invalid-write counts[10]") for note in browser.texts(".faulty ~ .note"))
     browser.choose("#verdict", "any bad (1)")
     assert browser.texts("#calls a .kernel, #calls a .badge") == ["histogram", "findings"]
+    [answer] = rows("why", capture, "--html", "page.html", status=1)
+    browser.open("page.html")
+    browser.click("#first-bad")
+    assert browser.text(".explanation .badge") == answer["cause"] == "kernel"
+    assert "counts[10]" in browser.text(".explanation pre")
 
 
 def test_an_overview_hides_no_lone_nan(browser, large):

@@ -67,7 +67,7 @@ export function resultCard(result, placeOf = () => undefined) {
       make(
         "span",
         "",
-        findings.length && result.verdict === "match" ? `the bytes match; ${result.remark}` : result.remark,
+        findings.length && result.verdict === "match" ? `the bytes match, ${result.remark}` : result.remark,
       ),
       links,
     ),
