@@ -79,7 +79,7 @@ char *scratch_folder(struct failure *why)
 {
     static unsigned count;
     if (!root) {
-        const char *parent = getenv("TMPDIR") && *getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir;
+        const char *chosen = getenv("TMPDIR"), *parent = chosen && *chosen ? chosen : P_tmpdir;
         char *pattern = FORMAT("%s/clcap-XXXXXX", parent);
         root = mkdtemp(pattern) ? realpath(pattern, NULL) : NULL;
         free(pattern);

@@ -40,7 +40,8 @@ def report_million(build: Path, folder: Path, runs: int) -> None:
         "list": [clcap, "list", capture], "verify": [clcap, "verify", capture]}
     for name, command in commands.items():
         results = [timed(command, keep=False) for _ in range(runs)]
-        print_row(name, f"{sorted(each.seconds for each in results)[runs // 2]:.3f}", f"{results[0].peak_megabytes:.0f}")
+        middle = sorted(results, key=lambda each: each.seconds)[runs // 2]
+        print_row(name, f"{middle.seconds:.3f}", f"{middle.peak_megabytes:.0f}")
 
 
 def main() -> None:

@@ -20,9 +20,9 @@ PROGRAMS: dict[str, list[object]] = {
     "clpeak": [*"clpeak -p 0 -d 0 --kernel-latency".split()],
     "pyopencl": ["/usr/bin/python3", REAL / "pyopencl_algorithms.py", "bitonic", "prefix_sum", "total", "radix"],
     "opencv": ["env", "OPENCV_OPENCL_DEVICE=:CPU:", "/usr/bin/python3", REAL / "opencv_filters.py"],
-    "ffmpeg": [*"ffmpeg -nostdin -v error -init_hw_device opencl=o:0.0 -filter_hw_device o -f lavfi -i testsrc2=s=640x480 "
-               "-frames:v 20 -vf format=yuv420p,hwupload,avgblur_opencl=3,unsharp_opencl,hwdownload,format=yuv420p "
-               "-f null -".split()],
+    "ffmpeg": [*"ffmpeg -nostdin -v error -init_hw_device opencl=o:0.0 -filter_hw_device o -f lavfi "
+               "-i testsrc2=s=640x480 -frames:v 20 -vf "
+               "format=yuv420p,hwupload,avgblur_opencl=3,unsharp_opencl,hwdownload,format=yuv420p -f null -".split()],
     "hashcat": [*"hashcat -b -m 0 -D 1 --force -n 1 -u 1 -T 1 --quiet".split()],
 }
 
@@ -41,7 +41,8 @@ def measure(way: str, command: list[object], options: argparse.Namespace) -> tup
         }
         run = timed(ways[way][0] + command, ways[way][1])
         if way not in ("alone", "peer"):
-            states = {json.loads(line)["state"] for line in timed([clcap, "list", capture, "--json"]).output.splitlines()}
+            listed = timed([clcap, "list", capture, "--json"]).output.splitlines()
+            states = {json.loads(line)["state"] for line in listed}
             if states != {"complete"}:
                 sys.exit(f"{command}: the capture holds calls that are {states}")
         return run, sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file())

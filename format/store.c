@@ -119,11 +119,11 @@ bool store_begin(struct writer *writer, struct track *track, uint64_t size)
     if (writer->stopped)
         return false;
     track->blob = 0;
-    if (track->size == size && track->generation == writer->generation)
+    if (track->chunks && track->size == size && track->generation == writer->generation)
         return true;
     track_free(track);
-    track->hashes = calloc(chunk_count(size), sizeof *track->hashes);
-    track->chunks = calloc(chunk_count(size), sizeof *track->chunks);
+    track->hashes = calloc(chunk_count(size) + 1, sizeof *track->hashes);
+    track->chunks = calloc(chunk_count(size) + 1, sizeof *track->chunks);
     if (!track->hashes || !track->chunks)
         return out_of_memory(writer);
     track->size = size;

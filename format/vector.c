@@ -60,10 +60,12 @@ enum { BATCH = 512 };
         }                                                                                                 \
     }
 
+// NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign): it cannot follow words read as bytes
 DEFINE_LOOPS(8)
 DEFINE_LOOPS(16)
 DEFINE_LOOPS(32)
 DEFINE_LOOPS(64)
+// NOLINTEND(clang-analyzer-core.uninitialized.Assign)
 
 typedef void loop(unsigned order, const uint8_t *from, size_t count, uint8_t *to);
 

@@ -147,8 +147,11 @@ struct writer *recorder_begin(void)
     if (!file && !stopped) {
         struct failure why;
         pthread_mutex_lock(&lock);
-        if (!file && !stopped && !(file = create_file(&why)))
-            recorder_fail(why.text);
+        if (!file && !stopped) {
+            file = create_file(&why);
+            if (!file)
+                recorder_fail(why.text);
+        }
         pthread_mutex_unlock(&lock);
     }
     struct writer *writer = stopped ? NULL : file;

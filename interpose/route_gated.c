@@ -97,22 +97,26 @@ static void take_outputs(struct job *job, struct staging *staging)
     step_done(gated);
 }
 
-static void on_awaited(cl_event event, cl_int status, void *context)
+static void count_awaited(struct gated *gated, cl_int status)
 {
-    (void)event;
-    struct gated *gated = context;
     if (status < 0)
         gated->failed = true;
     if (!--gated->awaited && !atomic_exchange(&gated->closed, true))
         station_post(gated->station, &gated->take_inputs);
+}
+
+static void on_awaited(cl_event event, cl_int status, void *gated)
+{
+    (void)event;
+    count_awaited(gated, status);
     gated_drop(gated);
 }
 
 static void on_entry(cl_event event, cl_int status, void *context)
 {
     struct gated *gated = context;
-    gated->holds++;
-    on_awaited(event, status, gated);
+    (void)event;
+    count_awaited(gated, status);
     step_done(gated);
 }
 

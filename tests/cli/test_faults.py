@@ -129,7 +129,8 @@ def test_many_threads(route):
 
 
 def test_sync_waits_for_the_disk_before_each_kernel():
-    result = run("strace", "-f", "-e", "trace=fdatasync", "-E", f"LD_PRELOAD={LIBRARY}", "-E", "CLCAP_SYNC=1", COUNTER, 5)
+    result = run("strace", "-f", "-e", "trace=fdatasync", "-E", f"LD_PRELOAD={LIBRARY}", "-E", "CLCAP_SYNC=1",
+                 COUNTER, 5)
     assert result.stderr.count("fdatasync(") >= 10
 
 

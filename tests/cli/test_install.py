@@ -23,7 +23,8 @@ def works_as_an_ordinary_user(prefix, place):
     shutil.copy(PROGRAMS / "counter", place)
     (place / "vendors").mkdir()
     shutil.copy("/etc/OpenCL/vendors/pocl.icd", place / "vendors")
-    options = {"cwd": place, "env": {"HOME": place, "POCL_CACHE_DIR": tempfile.mkdtemp(), "OCL_ICD_VENDORS": "vendors/"}}
+    options = {"cwd": place,
+               "env": {"HOME": place, "POCL_CACHE_DIR": tempfile.mkdtemp(), "OCL_ICD_VENDORS": "vendors/"}}
     os.chmod(options["env"]["POCL_CACHE_DIR"], 0o777)
     if os.geteuid() == 0:
         options |= {"user": 65534, "group": 65534}
@@ -48,7 +49,8 @@ def test_the_package_names_its_dependencies(place):
     assert run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", Path.cwd()).returncode == 0
     package, = Path().glob("clcap_*.deb")
     depends = run("dpkg-deb", "-f", package, "Depends").stdout
-    assert all(name in depends for name in ("libc6", "libjson-c", "libpng", "libclang1", "libclang-common", "libopencl1"))
+    for name in "libc6", "libjson-c", "libpng", "libclang1", "libclang-common", "libopencl1":
+        assert name in depends
     run("dpkg-deb", "-x", package, place / "root")
     works_as_an_ordinary_user(place / "root/usr", place)
 
@@ -71,7 +73,8 @@ def test_missing_parts_are_named_and_the_rest_works(tmp_path):
                                             ("diff x --device po", ["pocl"])])
 def test_bash_completion(line, expected):
     script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _clcap "$1"; echo "${COMPREPLY[@]}"'
-    assert run("bash", "-c", script, SOURCE / "packaging/completion.bash", CLCAP, *line.split()).stdout.split() == expected
+    offered = run("bash", "-c", script, SOURCE / "packaging/completion.bash", CLCAP, *line.split()).stdout
+    assert offered.split() == expected
 
 
 @pytest.mark.parametrize("line, expected", [("", "replay:Rerun"), ("record --", "--per-kernel")])

@@ -16,8 +16,8 @@ from support import CLCAP, clcap, rows, run, states
 HERE = Path(__file__).parent
 PYOPENCL = [sys.executable, HERE / "pyopencl_algorithms.py"]
 OPENCV = [sys.executable, HERE / "opencv_filters.py"]
-FFMPEG = ["ffmpeg", "-nostdin", "-v", "error", "-init_hw_device", "opencl=o:0.0", "-filter_hw_device", "o", "-f", "lavfi",
-          "-i", "testsrc2=s=128x96", "-frames:v", "2", "-vf",
+FFMPEG = ["ffmpeg", "-nostdin", "-v", "error", "-init_hw_device", "opencl=o:0.0", "-filter_hw_device", "o",
+          "-f", "lavfi", "-i", "testsrc2=s=128x96", "-frames:v", "2", "-vf",
           "format=yuv420p,hwupload,avgblur_opencl=3,unsharp_opencl,sobel_opencl,transpose_opencl,"
           "nlmeans_opencl=r=3:p=3,hwdownload,format=yuv420p", "-f", "framemd5", "-"]
 HASHCAT = "hashcat -b -m 0 -D 1 --force -n 1 -u 1 -T 1 --quiet".split()
