@@ -69,7 +69,7 @@ def report_idle_costs(options: argparse.Namespace) -> None:
     with tempfile.TemporaryDirectory() as folder:
         filtered = library | {"CLCAP_CALLS": "1", "CLCAP_OUTPUT": Path(folder, "run.clcap")}
         command = [options.build / "tests/programs/enqueues"]
-        costs = [min(float(timed(command, each).output) for _ in range(7)) for each in ({}, filtered)]
+        costs = [min(float(timed(command, each).output) for _ in range(7)) for each in (None, filtered)]
     print(f"A launch that a filter leaves out, with three arguments set: {costs[1] - costs[0]:.2f} us more")
 
 
