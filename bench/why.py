@@ -26,7 +26,7 @@ def report_guard(build: Path, capture: Path, runs: int) -> None:
         # The two take turns, and the least time counts, so that other load falls on both alike.
         turns = [[timed([clcap, "replay", capture, *flags], keep=False).seconds for flags in ([], ["--guard"])]
                  for _ in range(runs)]
-        plain, guarded = map(min, zip(*turns))
+        plain, guarded = (min(turn[side] for turn in turns) for side in (0, 1))
         print_row(name, f"{plain:.3f}", f"{guarded:.3f}", f"{guarded / plain - 1:+.0%}")
 
 

@@ -255,6 +255,22 @@ static bool agrees_about(struct lab *lab, const struct extent *element, const st
            (!tally.values || tally_is_rounding(&tally));
 }
 
+/* A value that needs other groups beside it may come of a race between them, which one group cannot show. */
+static bool comes_back_alone(const struct hunt *found, const struct witness *witness)
+{
+    struct inquiry *inquiry = found->inquiry;
+    struct fleet *fleet = &inquiry->lab->fleet;
+    struct hunt hunt = *found;
+    hunt.trial = (struct trial){0};
+    variant_apply(&hunt.trial, fleet, hunt.call.kernel->build, witness->variant);
+    bool split = witness->rig && variant_split(&hunt.trial, fleet, &hunt.call, &hunt.grid);
+    struct sample sample = split ? run_box(&hunt, witness->rig, &hunt.box, NULL) : (struct sample){0};
+    bool same = agrees_about(inquiry->lab, hunt.element, &sample, &witness->sample);
+    sample_free(&sample);
+    trial_free(&hunt.trial);
+    return same;
+}
+
 static const struct witness *check_group(struct hunt *hunt, const struct witness *a, const struct witness *b)
 {
     struct inquiry *inquiry = hunt->inquiry;
@@ -270,7 +286,7 @@ static const struct witness *check_group(struct hunt *hunt, const struct witness
          with_b = agrees_about(lab, hunt->element, &sample, &b->sample);
     result_free(&result);
     sample_free(&sample);
-    return with_a == with_b ? NULL : with_a ? a : b;
+    return with_a == with_b || !comes_back_alone(hunt, with_a ? b : a) ? NULL : with_a ? a : b;
 }
 
 const struct witness *check_writer(struct inquiry *inquiry, const struct witness *a, const struct witness *b)

@@ -63,6 +63,8 @@ const char *find_excuse(struct inquiry *inquiry, const struct witness *suspect,
         return "the difference is small enough to be rounding that has built up, or its type is unknown";
     if (suspect->rig)
         return NULL;
+    if (!inquiry->simulated_whole)
+        return "only the recording has the odd result, and a race between work-groups is not ruled out";
     struct words options = program_math_options(reader, kernel->build);
     bool loose = options.count;
     words_free(&options);

@@ -178,8 +178,8 @@ static void try_suspect(struct inquiry *inquiry, const struct witness *suspect, 
     const char *excuse = find_excuse(inquiry, suspect, dissenter, !same_driver(inquiry, suspect, dissenter));
     if (!excuse && (standing.supported || (sampled ? backed != dissenter : !standing.seconded)))
         excuse = standing.supported || backed == suspect ? "each result has more than one compiler behind it"
-                 : sampled                               ? "Oclgrind could not confirm either result"
-                                                         : "no two other compilers agree on a result";
+                 : sampled ? "the work-group that wrote it, run alone, confirms neither result"
+                           : "no two other compilers agree on a result";
     if (!excuse && !repeats_itself(inquiry, suspect))
         excuse = "the odd result does not come back every time";
     if (!excuse) {

@@ -77,6 +77,9 @@ static const char *const SOURCE =
     "kernel void bounded(global int8 *out, global const int8 *in, int count) {\n"
     "    if (I <= count) out[I] = in[I] * 3;\n"
     "}\n"
+    "kernel void relay(global int *data, global const int *in, int gap) {\n"
+    "    if (I % 64 == 0) data[I] = in[I] + (I == 5 * gap ? data[I + gap] : 0);\n"
+    "}\n"
     "kernel void pinned(global int8 *out, global const int8 *in, int item) {\n"
     "    out[I + (get_group_id(0) * 64 + L == 777777 ? item : 0)] = in[I];\n"
     "}\n";
@@ -283,6 +286,8 @@ static int run_large_case(const char *name)
     enum { WORDS = 8 * LARGE, KEY = -5, PLACE = 654321 };
     range.items = LARGE;
     cl_mem in = numbers(WORDS, 0);
+    CASE(distant_race, range.items = LARGE / 4;
+         fetch(start("relay", numbers(LARGE / 4, 0), numbers(LARGE / 4, 0), 6400)))
     CASE(large_overrun, fetch(start("bounded", padded(WORDS - 8, 0), in, LARGE - 1)))
     CASE(large_pinned, fetch(start("pinned", padded(WORDS, 0), in, LARGE - 777777)))
     CASE(large_miscompile, CHECK(clEnqueueWriteBuffer(queue, in, CL_TRUE, PLACE * sizeof(cl_int8),

@@ -131,6 +131,12 @@ def test_the_order_of_atomics_is_nobodys_fault():
     assert answer["cause"] in ("none", "undecided")
 
 
+@pytest.mark.slow
+def test_a_race_between_distant_groups_is_not_the_drivers_fault():
+    (answer,) = rows("why", record("faults", "distant_race"), env=drivers("pocl", "rusticl"), status=None)
+    assert answer["cause"] != "driver"
+
+
 QUICK_HAZARDS = ["mapped", "user_event", "out_of_order", "threads", "image"]
 OTHER_HAZARDS = ["plain", "alias", "no_host_access", "reused_handles", "odd_arguments", "offset_3d", "cast_away_const",
                  "vanishing_headers", "compile_and_link", "cached_binary", "svm_pointers", "dependent_queue",
