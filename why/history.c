@@ -141,6 +141,17 @@ void history_load(struct history *history, struct reader *reader)
                          history->last_gap != UINT64_MAX;
 }
 
+void history_learn(struct history *history, uint64_t call, const uint64_t *outputs)
+{
+    for (size_t i = 0; i < history->use_count; i++) {
+        struct use *use = &history->uses[i];
+        if (use->step->call == call && use->before && !use->after) {
+            use->after = outputs[use->region];
+            use->writes = use->after != use->before;
+        }
+    }
+}
+
 void history_free(struct history *history)
 {
     for (size_t i = 0; i < history->step_count; i++) {

@@ -55,6 +55,9 @@ void history_free(struct history *history);
 /* Works out the clocks of steps that are in order of sequence. history_load does this. */
 void history_order(struct history *history);
 
+/* Takes replayed outputs, a blob for each region, for a launch whose own were not recorded. */
+void history_learn(struct history *history, uint64_t call, const uint64_t *outputs);
+
 /* NULL if there is none. */
 const struct step *history_find(const struct history *history, uint64_t sequence);
 

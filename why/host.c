@@ -177,12 +177,12 @@ static void explain(const struct fault *fault, struct lazy_types *types, struct 
                               .argument = argument < 0 ? NULL : COPY(argument_label(typed, argument))};
     const char *name = finding.argument ? finding.argument : "memory that it points to";
     char *own = name_step(fault->use->step), *other = fault->other ? name_step(fault->other->step) : NULL;
-    if (fault->kind == FAULT_MAPPED) {
+    if (fault->other && fault->kind == FAULT_MAPPED) {
         answer_conclude(answer, CAUSE_HOST, "the kernel is launched on memory that is still mapped");
         finding.message = FORMAT("%s is held for %s by %s, which is not unmapped before %s", name,
                                  fault->other->writes ? "writing" : "reading", other, own);
         answer_suggest(answer, "enqueue clEnqueueUnmapMemObject before the launch");
-    } else if (fault->kind == FAULT_UNORDERED) {
+    } else if (fault->other) {
         answer_conclude(answer, CAUSE_HOST, "two commands use the same memory, with nothing to order them");
         finding.message =
             FORMAT("%s is written while %s and %s may both be using it; neither waits for the other", name,

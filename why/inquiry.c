@@ -201,6 +201,18 @@ static void conclude_without_fault(struct inquiry *inquiry)
         answer_conclude(answer, CAUSE_NONE, "no fault was found");
 }
 
+/* A program that does not wait for a launch may be gone before it ends. Only a replay shows what it writes.
+ */
+static void examine_host_again(struct inquiry *inquiry)
+{
+    struct lab *lab = inquiry->lab;
+    struct answer *answer = inquiry->answer;
+    answer_free(answer);
+    *answer = (struct answer){.number = inquiry->call.number, .kernel = inquiry->call.kernel->name};
+    history_learn(&lab->history, answer->number, inquiry->baseline->sample.outputs);
+    host_examine(&lab->history, lab->reader, &inquiry->types, answer);
+}
+
 static void experiment(struct inquiry *inquiry, enum depth depth)
 {
     static const struct {
@@ -211,6 +223,8 @@ static void experiment(struct inquiry *inquiry, enum depth depth)
                        {check_local_sizes, DEPTH_FULL},    {check_compilers, DEPTH_FULL}};
     struct answer *answer = inquiry->answer;
     run_baseline(inquiry);
+    if (!inquiry->recording && inquiry->baseline->sample.outputs)
+        examine_host_again(inquiry);
     bool runs = sample_is_telling(&inquiry->baseline->sample);
     for (size_t i = 0; i < COUNT(experiments) && inquiry_is_open(inquiry); i++) {
         progress_show("experiments", i, COUNT(experiments));

@@ -157,10 +157,12 @@ static bool is_clean_when_cut(struct inquiry *inquiry, const struct witness *sus
     return clean;
 }
 
-/* Concludes in every case. `standing` has a dissenter. */
+/* Concludes, if the suspect has a dissenter. */
 static void try_suspect(struct inquiry *inquiry, const struct witness *suspect, struct standing standing)
 {
     const struct witness *dissenter = standing.dissenter;
+    if (!dissenter)
+        return;
     check_sensitivity(inquiry, suspect, dissenter);
     bool sampled = !inquiry->simulated_whole && inquiry->answer->simulable && suspect->sample.outputs &&
                    dissenter->sample.outputs;

@@ -19,6 +19,10 @@ static const char SCRIPT[] = "#!/bin/sh\n"
                              "mkfifo verdict && exec 3<>verdict && pwd >\"$CLCAP_QUESTIONS\" &&\n"
                              "read -r verdict <&3 && rm verdict && test \"$verdict\" = fails\n";
 
+/* The passes that parse C cannot read OpenCL C. */
+static const char LAUNCHER[] =
+    "cd \"$TMPDIR\" && exec \"$0\" --n 1 --tidy --not-c --timeout 3600 test.sh " SOURCE_NAME;
+
 struct session {
     struct reduction *reduction;
     uint64_t build;
@@ -71,11 +75,7 @@ static bool run_cvise(struct session *session, const char *program, const char *
     char *source = FORMAT("%s/" SOURCE_NAME, folder), *script = FORMAT("%s/test.sh", folder),
          *pipe_path = FORMAT("%s/questions", folder);
     char *variables[] = {FORMAT("CLCAP_QUESTIONS=%s", pipe_path), FORMAT("TMPDIR=%s", folder), NULL};
-    /* The passes that parse C cannot read OpenCL C, and renaming makes a report hard to follow. */
-    char *command[] = {
-        "/bin/sh", "-c",
-        "cd \"$TMPDIR\" && exec \"$0\" --n 1 --tidy --not-c --timeout 3600 test.sh " SOURCE_NAME,
-        (char *)program, NULL};
+    char *command[] = {"/bin/sh", "-c", (char *)LAUNCHER, (char *)program, NULL};
     int questions = -1, log = memory_file("cvise");
     struct child cvise = {0};
     bool started = write_new_file(source, session->best, strlen(session->best), why) &&

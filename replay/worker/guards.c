@@ -106,7 +106,7 @@ void guards_check(struct bench *bench, const struct place *place, size_t region,
         const uint8_t *expected = pattern(bench, place, side),
                       *found = (const uint8_t *)(views[side].bytes ? views[side].bytes
                                                                    : views[0].bytes + GUARD_BAND);
-        if (!memcmp(expected, found, GUARD_BAND))
+        if (!found || !memcmp(expected, found, GUARD_BAND))
             continue;
         last_were_plain = false;
         Work__Breach *breach = add_breach(bench, region);

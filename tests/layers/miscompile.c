@@ -71,27 +71,28 @@ static cl_int get_program_info(cl_program program, cl_program_info name, size_t 
     return next->clGetProgramInfo(spoilt, name, size, value, size_out);
 }
 
-cl_int clGetLayerInfo(cl_layer_info name, size_t size, void *value, size_t *size_out)
+cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *param_value,
+                      size_t *param_value_size_ret)
 {
     cl_layer_api_version version = CL_LAYER_API_VERSION_100;
-    if (name != CL_LAYER_API_VERSION || (value && size < sizeof version))
+    if (param_name != CL_LAYER_API_VERSION || (param_value && param_value_size < sizeof version))
         return CL_INVALID_VALUE;
-    if (value)
-        memcpy(value, &version, sizeof version);
-    if (size_out)
-        *size_out = sizeof version;
+    if (param_value)
+        memcpy(param_value, &version, sizeof version);
+    if (param_value_size_ret)
+        *param_value_size_ret = sizeof version;
     return CL_SUCCESS;
 }
 
-cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *count_out,
-                   const cl_icd_dispatch **layer)
+cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch, cl_uint *num_entries_ret,
+                   const cl_icd_dispatch **layer_dispatch_ret)
 {
     size_t entries = sizeof own / sizeof(void *);
-    next = target;
-    memcpy(&own, target, (count < entries ? count : entries) * sizeof(void *));
+    next = target_dispatch;
+    memcpy(&own, target_dispatch, (num_entries < entries ? num_entries : entries) * sizeof(void *));
     own.clBuildProgram = build_program;
     own.clGetProgramInfo = get_program_info;
-    *count_out = (cl_uint)entries;
-    *layer = &own;
+    *num_entries_ret = (cl_uint)entries;
+    *layer_dispatch_ret = &own;
     return CL_SUCCESS;
 }
