@@ -8,6 +8,19 @@
 
 #include <inttypes.h>
 
+static bool breaks_flags(const struct finding *finding)
+{
+    return strstr(finding->message, "CL_MEM_") || strstr(finding->message, "-only buffer");
+}
+
+static bool only_writes_read_only(const struct findings *findings)
+{
+    bool only = true;
+    for (size_t i = 0; i < findings->count; i++)
+        only &= is_write(&findings->items[i]) && breaks_flags(&findings->items[i]);
+    return only;
+}
+
 static void conclude_from_findings(struct inquiry *inquiry, enum symptom_kind symptom)
 {
     static const char *const phrases[][2] = {
@@ -21,7 +34,7 @@ static void conclude_from_findings(struct inquiry *inquiry, enum symptom_kind sy
     for (size_t i = 0; i < COUNT(phrases); i++)
         if (!strcmp(answer->findings.items->kind, phrases[i][0]))
             phrase = phrases[i][1];
-    if (strstr(answer->findings.items->message, "-only buffer"))
+    if (breaks_flags(answer->findings.items))
         phrase = "the kernel uses a buffer in a way that its flags forbid";
     answer_conclude(answer, CAUSE_KERNEL, "%s", phrase);
     answer->symptom = (struct symptom){.kind = symptom, .target = inquiry->home->target};
@@ -198,6 +211,10 @@ static void conclude_from_oclgrind(struct inquiry *inquiry, struct result *resul
     conclude_from_findings(inquiry, SYMPTOM_OCLGRIND);
     bool hidden = inquiry->recording && sample_is_telling(&inquiry->baseline->sample) &&
                   witness_compare(inquiry, inquiry->recording, inquiry->baseline) == AGREE;
+    if (hidden && only_writes_read_only(&inquiry->answer->findings))
+        answer_conclude(inquiry->answer, CAUSE_UNDECIDED,
+                        "the kernel writes a buffer that the host made read-only: one of the two is wrong, "
+                        "though no result was seen to suffer");
     if (designed && hidden)
         answer_conclude(
             inquiry->answer, CAUSE_UNDECIDED,

@@ -223,6 +223,7 @@ static int run_kernel_case(const char *name)
     CASE(endless_loop, fetch(start("spin", ints(), ints(), 0)); alarm(1);
          fetch(start("spin", ints(), ints(), 1)))
     CASE(reads_write_only, fetch(start("blend", buffer(CL_MEM_WRITE_ONLY, BYTES, NULL), reals(), 0)))
+    CASE(writes_read_only, fetch(start("clear", buffer(CL_MEM_READ_ONLY, BYTES, NULL), ints(), 3)))
     CASE(makes_nan, start("copy", ints(), ints(), 0); fetch(start("root", reals(), reals(), 10)))
     CASE(syntax_error, build("kernel void k(global int *a) { a[0] = missing; }", ""))
     return 0;
@@ -231,10 +232,12 @@ static int run_kernel_case(const char *name)
 static int run_host_case(const char *name)
 {
     cl_mem out = ints(), in = ints();
+    cl_command_queue first = queue;
     CASE(zero_times_garbage, fetch(start("blend", blank(), reals(), 0)))
     CASE(half_filled_input, fetch(start("copy", out, half_written(), 0)))
-    CASE(read_without_wait, start("add", out, in, 5); switch_queue(0); fetch(out))
-    CASE(launch_without_wait, start("add", out, in, 5); switch_queue(0); fetch(start("copy", ints(), out, 0)))
+    CASE(read_without_wait, start("add", out, in, 5); switch_queue(0); fetch(out); CHECK(clFinish(first)))
+    CASE(launch_without_wait, start("add", out, in, 5); switch_queue(0); fetch(start("copy", ints(), out, 0));
+         CHECK(clFinish(first)))
     CASE(write_without_wait, switch_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
          CHECK(clEnqueueWriteBuffer(queue, in, CL_FALSE, 0, BYTES, results, 0, NULL, NULL));
          start("copy", out, in, 0); CHECK(clFinish(queue)); fetch(out))

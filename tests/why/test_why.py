@@ -68,6 +68,8 @@ def test_host_faults(case, finding):
     pytest.param("finite_math", "options", "-cl-finite-math-only changes", marks=pytest.mark.sanitize),
     ("fast_math", "options", "-cl-fast-relaxed-math changes"),
     ("last_bits", "rounding", "rounding"),
+    ("reads_write_only", "kernel", "flags forbid"),
+    ("writes_read_only", "undecided", "read-only"),
     ("makes_nan", "undecided", "makes a NaN"),
 ])
 def test_other_causes(case, cause, words):
