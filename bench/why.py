@@ -24,8 +24,8 @@ def report_guard(build: Path, capture: Path, runs: int) -> None:
     for name in "tiny stencil inference sparse noise buffers".split():
         timed([clcap, "record", "-fo", capture, build / "tests/programs/workloads", name])
         # The two take turns, and the least time counts, so that other load falls on both alike.
-        turns = [[timed([clcap, "replay", capture, *flags], keep=False).seconds for flags in ([], ["--guard"])]
-                 for _ in range(runs)]
+        commands: list[list[object]] = [[clcap, "replay", capture], [clcap, "replay", capture, "--guard"]]
+        turns = [[timed(command, keep=False).seconds for command in commands] for _ in range(runs)]
         plain, guarded = (min(turn[side] for turn in turns) for side in (0, 1))
         print_row(name, f"{plain:.3f}", f"{guarded:.3f}", f"{guarded / plain - 1:+.0%}")
 
