@@ -9,6 +9,12 @@ void must_die(void)
     exit(EXIT_TROUBLE);
 }
 
+char *must_format_list(const char *format, va_list arguments)
+{
+    char *text = NULL;
+    return must(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
 FILE *text_begin(struct text_stream *stream)
 {
     return stream->file = must(open_memstream(&stream->text, &stream->size));

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "format/array.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 
 enum exit_status { EXIT_WELL, EXIT_FOUND, EXIT_TROUBLE };
@@ -24,6 +25,8 @@ static inline void *must(void *pointer)
 #define APPEND(items, count, ...) (ARRAY_ADD(items, count, __VA_ARGS__) ? (void)0 : must_die())
 #define FORMAT(...) ((char *)must(text_format(__VA_ARGS__)))
 #define COPY(text) ((char *)must(strdup(text)))
+
+char *must_format_list(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
 
 /* Text that is built with stdio. It must not move between text_begin and text_end. */
 struct text_stream {

@@ -305,9 +305,12 @@ bool writer_flush_locked(struct writer *writer)
 {
     if (writer->stopped)
         return false;
-    return (output_flush(writer->output) &&
-            (!writer->options.sync || !fdatasync(writer->output->descriptor))) ||
-           stop_for_errno(writer);
+    struct output *output = writer->output;
+    if (!output_flush(output) ||
+        (writer->options.sync && output->synced < output->flushed && fdatasync(output->descriptor)))
+        return stop_for_errno(writer);
+    output->synced = output->flushed;
+    return true;
 }
 
 bool writer_flush(struct writer *writer)

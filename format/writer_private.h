@@ -16,7 +16,8 @@ struct output {
     dev_t device; /* of the file, which the descriptor may cease to be */
     ino_t inode;
     int (*reopen)(void);
-    uint64_t flushed;  /* always the end of a block */
+    uint64_t flushed; /* always the end of a block */
+    uint64_t synced;
     uint64_t reserved; /* disk space has been asked for up to here */
     size_t buffered;
     uint8_t buffer[WRITER_BUFFER_SIZE];

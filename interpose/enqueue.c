@@ -9,7 +9,7 @@
 
 static atomic_uint_fast64_t launch_count;
 
-cl_int launch_submit(const struct launch_request *request, struct waits waits, cl_event *event)
+static cl_int submit(const struct launch_request *request, struct waits waits, cl_event *event)
 {
     cl_command_queue queue = request->queue->handle;
     cl_kernel kernel = request->kernel->handle;
@@ -17,6 +17,19 @@ cl_int launch_submit(const struct launch_request *request, struct waits waits, c
         return next.clEnqueueTask(queue, kernel, waits.count, waits.events, event);
     return next.clEnqueueNDRangeKernel(queue, kernel, request->dimensions, request->offset, request->global,
                                        request->local, waits.count, waits.events, event);
+}
+
+static void flush_call(void)
+{
+    struct writer *writer = recorder_begin();
+    if (writer)
+        recorder_end(writer, true);
+}
+
+cl_int launch_submit(const struct launch_request *request, struct waits waits, cl_event *event)
+{
+    flush_call();
+    return submit(request, waits, event);
 }
 
 static bool is_wanted(const struct kernel *kernel, uint64_t number)
@@ -42,13 +55,13 @@ static cl_int leave_out(const struct launch_request *request, uint64_t number)
         pthread_mutex_unlock(&kernel->build->lock);
     }
     if (!queues_may_overlap() || !recorder_active())
-        return launch_submit(request, request->waits, request->event);
+        return submit(request, request->waits, request->event);
     struct command command = command_start(CAP__COMMAND__TYPE__LEFT_OUT, request->queue->handle,
                                            request->waits.count, request->waits.events, request->event);
     command.unlisted = true;
     for (cl_uint i = 0; i < kernel->argument_count; i++)
         command_access(&command, object_hold(kernel->arguments[i].memory), 0, UINT64_MAX, EFFECT_MAY_WRITE);
-    return command_finish(&command, launch_submit(request, request->waits, command_event(&command)));
+    return command_finish(&command, submit(request, request->waits, command_event(&command)));
 }
 
 /* Whether the launch may wait for ever on something that the program has yet to do. */
@@ -97,7 +110,7 @@ static cl_int record(struct launch *launch, const struct launch_request *request
                             "under Oclgrind, images cannot be read while a command awaits a user event");
 }
 
-static cl_int enqueue_known(const struct launch_request *request, bool submit)
+static cl_int enqueue_known(const struct launch_request *request, bool to_driver)
 {
     pthread_mutex_lock(&request->queue->launching);
     uint64_t number = ++launch_count;
@@ -107,7 +120,7 @@ static cl_int enqueue_known(const struct launch_request *request, bool submit)
     cl_int status = CL_SUCCESS;
     if (launch) {
         history_launch_recorded();
-        if (submit)
+        if (to_driver)
             status = record(launch, request);
         else
             snapshot_give_up(launch, CL_SUCCESS, request->incomplete);
@@ -116,26 +129,26 @@ static cl_int enqueue_known(const struct launch_request *request, bool submit)
         if (launch->reaches_pointers)
             next.clFlush(request->queue->handle);
         launch_drop(launch);
-    } else if (submit) {
+    } else if (to_driver) {
         status = leave_out(request, number);
     }
     pthread_mutex_unlock(&request->queue->launching);
     return status;
 }
 
-static cl_int enqueue(cl_command_queue queue, cl_kernel kernel, struct launch_request request, bool submit)
+static cl_int enqueue(cl_command_queue queue, cl_kernel kernel, struct launch_request request, bool to_driver)
 {
     events_note_waits(request.waits);
     request.queue = queue_get(queue);
     request.kernel = kernel_get(kernel);
     cl_int status = CL_SUCCESS;
     if (request.queue && request.kernel) {
-        status = enqueue_known(&request, submit);
-    } else if (submit) {
+        status = enqueue_known(&request, to_driver);
+    } else if (to_driver) {
         struct launch_request bare = request;
         bare.queue = &(struct queue){.handle = queue};
         bare.kernel = &(struct kernel){.handle = kernel};
-        status = launch_submit(&bare, request.waits, request.event);
+        status = submit(&bare, request.waits, request.event);
     }
     object_drop(request.queue);
     object_drop(request.kernel);

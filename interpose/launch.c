@@ -216,7 +216,7 @@ static void write_call(struct draft *draft, const struct launch_request *request
         writer_add(writer, RECORD_CALL, launch->number, &call);
         if (*call.incomplete)
             snapshot_draw_attention(launch, writer);
-        recorder_end(writer, true);
+        recorder_end(writer, false);
     }
     free(arguments);
     free(call.waits);

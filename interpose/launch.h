@@ -81,7 +81,8 @@ void launch_drop(struct launch *launch);
 /* The handle through which to read a region, and where in it the region starts. NULL for shared memory. */
 cl_mem region_handle(const struct region *region, uint64_t *offset);
 
-/* Hands the kernel to the driver, with another wait list and event. */
+/* Hands the kernel to the driver, with another wait list and event. The Call record is flushed first, unless
+ * it has gone with the inputs, which saves a write. */
 cl_int launch_submit(const struct launch_request *request, struct waits waits, cl_event *event);
 
 /* Numbers a launch, and records it unless the filters leave it out. Returns the driver's answer. */

@@ -25,6 +25,7 @@ struct queue {
     pthread_mutex_t launching;
     const struct device *known_device;
     struct station *station;
+    uint64_t drained_by; /* the sequence number of the last launch that was seen to leave it empty */
 };
 
 /* The program's wait list. */

@@ -39,6 +39,11 @@ static struct launch *running;
 static uint64_t launches_started;
 static atomic_bool blind;
 
+bool races_see_everything(void)
+{
+    return !blind;
+}
+
 void races_lose_sight(void)
 {
     if (!blind)

@@ -18,6 +18,7 @@ void races_settle(void);
 
 /* From now on memory may change unseen, as by a launch that is not recorded. */
 void races_lose_sight(void);
+bool races_see_everything(void);
 
 static inline enum effect map_effect(cl_map_flags flags)
 {

@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "interpose/events.h"
+#include "interpose/races.h"
 #include "interpose/recorder.h"
 #include "interpose/snapshot.h"
 #include "interpose/staging.h"
@@ -166,9 +167,9 @@ static struct gated *prepare(struct launch *launch, const struct launch_request 
 
 static void close_behind(struct gated *gated, const struct launch_request *request)
 {
-    cl_event ends[] = {gated->second_gate, gated->kernel};
-    if (next.clEnqueueMarkerWithWaitList(request->queue->handle, 2, ends, &gated->exit)) {
-        gated->exit = NULL;
+    /* Rusticl waits for these in turn, and notices that a kernel has ended only while waiting for it. */
+    cl_event ends[] = {gated->kernel, gated->second_gate};
+    if (!(gated->exit = queue_mark_entry(request->queue, (struct waits){2, ends}))) {
         snapshot_give_up(gated->launch, CL_SUCCESS, "the driver refused the command that reads its outputs");
     }
     route_hand_over(gated->launch, request, gated->kernel, gated->exit);
@@ -261,6 +262,7 @@ static cl_int run_eagerly(struct launch *launch, const struct launch_request *re
     if (completes_in_a_moment(queue, fetched ? fetched : kernel) &&
         (!fetched || event_status(kernel) == CL_COMPLETE)) {
         snapshot_outputs(launch, staging);
+        request->queue->drained_by = queue->lane.out_of_order ? 0 : launch->span.entered;
     } else if ((gated = prepare(launch, request, NULL))) {
         for (size_t i = 0; i < launch->region_count; i++)
             launch->regions[i].bytes = NULL;
@@ -288,9 +290,12 @@ cl_int route_gated(struct launch *launch, const struct launch_request *request, 
         return gate_both_halves(launch, request, NULL, stalls);
     if (!events_await_the_host())
         station_catch_up(station);
-    cl_event entry = queue_mark_entry(queue, stalls ? (struct waits){0} : request->waits);
-    struct staging *staging = entry && !stalls && !settings.always_gate ? station_borrow(station) : NULL;
-    bool ready = staging && completes_in_a_moment(queue, entry);
+    struct waits waits = stalls ? (struct waits){0} : request->waits;
+    struct staging *staging = !stalls && !settings.always_gate ? station_borrow(station) : NULL;
+    bool idle = staging && !waits.count && queue->drained_by &&
+                queue->drained_by + 1 == launch->span.entered && races_see_everything();
+    cl_event entry = idle ? NULL : queue_mark_entry(queue, waits);
+    bool ready = idle || (staging && entry && completes_in_a_moment(queue, entry));
     cl_int status = ready ? run_eagerly(launch, request, staging) : CL_SUCCESS;
     if (staging)
         station_return(station);

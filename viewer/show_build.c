@@ -15,11 +15,9 @@ enum { TITLE_WIDTH = 10, MOST_LOG_LINES = 40, MOST_HEADERS = 12 };
 
 void show_fact(const char *title, const char *format, ...)
 {
-    char *text = NULL;
     va_list arguments;
     va_start(arguments, format);
-    if (vasprintf(&text, format, arguments) < 0)
-        must_die();
+    char *text = must_format_list(format, arguments);
     va_end(arguments);
     printf("%s%-*s%s%s\n", color(DIM), TITLE_WIDTH, title, color(PLAIN), safe(text));
     free(text);

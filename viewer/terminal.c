@@ -158,11 +158,9 @@ void print_indented(FILE *out, int indent, const char *text, size_t most)
 
 void complain(const char *format, ...)
 {
-    char *text = NULL;
     va_list arguments;
     va_start(arguments, format);
-    if (vasprintf(&text, format, arguments) < 0)
-        must_die();
+    char *text = must_format_list(format, arguments);
     va_end(arguments);
     progress_clear();
     fflush(stdout);

@@ -24,13 +24,6 @@ SANITIZED = {"transfers", "sub_buffers", "written_and_changed", "svm_coarse", "l
 # These have tests of their own, which supply what they need.
 ELSEWHERE = {"spirv", "given_options"}
 KNOWN_LIMITS = {("oclgrind", "refused"): "a refused launch leaves its wait list in Oclgrind's queue"}
-KNOWN_LIMITS |= {(name, "released_in_reverse"): "PoCL's exit marker waits for all earlier commands"
-                 for name in SETTINGS if name.startswith("pocl")}
-KNOWN_LIMITS |= {(name, "overtaking"): "PoCL's exit marker waits for all earlier commands"
-                 for name in ("pocl-gated", "pocl7-gated")}
-KNOWN_LIMITS |= {("rusticl", case): "rusticl's exit marker waits for the gate before the kernel" for case in (
-    "released_while_pending", "line_from_buffer", "refused", "contexts_and_platforms", "events_keep_their_meaning",
-    "failed_user_event", "inputs_come_late", "shared_but_unchanged", "two_queues")}
 
 
 def each_run():

@@ -53,7 +53,6 @@ def test_a_call_names_its_site_in_the_program():
     assert "api_buffers" in shown.partition("From")[2]
 
 
-@pytest.mark.xfail(reason="rusticl's exit marker waits for the gate before the kernel", run=False)
 def test_two_platforms_at_once():
     variables = drivers("pocl", "rusticl")
     check_claims(record_case("api_ordering", "contexts_and_platforms", variables), variables)
