@@ -1,5 +1,7 @@
 #include "analysis/result.h"
 
+#include "format/contents.h"
+
 #include <stdarg.h>
 
 void result_conclude(struct result *result, enum verdict verdict, const char *format, ...)
@@ -46,6 +48,18 @@ bool result_is_rounding(const struct result *result)
 {
     return result->verdict == VERDICT_DIFFERS && result->comparison.count && !result->reason &&
            comparison_is_rounding(&result->comparison);
+}
+
+bool recording_is_idle(const struct reader *reader, const struct call *call)
+{
+    struct failure ignored;
+    struct blob_prefix before, after;
+    for (const struct call_region *region = call->regions; region < call->regions + call->region_count;
+         region++)
+        if (!contents_peek(reader, region->before, &before, &ignored) ||
+            !contents_peek(reader, region->after, &after, &ignored) || !hash_equal(before.hash, after.hash))
+            return false;
+    return call->state == CALL_COMPLETE;
 }
 
 void result_free(struct result *result)

@@ -70,6 +70,10 @@ void result_compare(struct result *result, struct lazy_types *types, struct vers
 /* Whether it differs, and by no more than rounding could. */
 bool result_is_rounding(const struct result *result);
 
+/* Whether the recorded call ended with all its memory as it began, so that a kernel that does nothing would
+ * match it. */
+bool recording_is_idle(const struct reader *reader, const struct call *call);
+
 void result_free(struct result *result);
 
 /* Receives all the results of one call together; they are valid only meanwhile. */

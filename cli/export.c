@@ -58,6 +58,8 @@ static const char *settle(struct wishes *wishes)
     if (wishes->form != FORM_C &&
         (text_ends(wishes->path, "/") || (!stat(wishes->path, &status) && S_ISDIR(status.st_mode))))
         return "this form is a file, and -o names a folder";
+    if (wishes->form == FORM_SIM && !stat(wishes->path, &status) && !S_ISREG(status.st_mode))
+        return "a .sim file has its source beside it, so -o cannot name a pipe or a device";
     return NULL;
 }
 

@@ -35,6 +35,14 @@ bool outputs_open(struct outputs *outputs, const struct replay_wishes *wishes, c
 {
     const struct choice *choice = &capture->choice;
     *outputs = (struct outputs){0};
+    const char *paths[] = {wishes->junit, wishes->html, wishes->save};
+    for (size_t i = 0; i < COUNT(paths); i++) {
+        const char *next = paths[(i + 1) % COUNT(paths)];
+        if (paths[i] && next && !strcmp(paths[i], next)) {
+            complain("%s is given for two outputs; each needs a file of its own", next);
+            return false;
+        }
+    }
     if ((wishes->junit && !output_open(&outputs->junit, wishes->junit, wishes->force, false)) ||
         (wishes->html && !output_open(&outputs->html, wishes->html, wishes->force, false)) ||
         (wishes->save && !open_saved(outputs, wishes, session)))
@@ -56,13 +64,31 @@ bool outputs_open(struct outputs *outputs, const struct replay_wishes *wishes, c
     return true;
 }
 
+/* The page shows the recorded source and arguments, whatever ran. */
+static void add_to_page(struct page *page, const struct result *results, size_t count)
+{
+    struct result *noted = memcpy(NEW_ARRAY(struct result, count), results, count * sizeof *results);
+    for (size_t i = 0; i < count; i++) {
+        noted[i].note = results[i].note ? COPY(results[i].note) : NULL;
+        if (results[i].edited)
+            text_append(
+                &noted[i].note, "; ",
+                "this is an edited replay, and the page shows the source and arguments as recorded; to "
+                "see the edited ones, use --save and view that capture");
+    }
+    page_add_results(page, noted, count);
+    while (count)
+        free(noted[--count].note);
+    free(noted);
+}
+
 static void receive(void *context, const struct result *results, size_t count)
 {
     struct outputs *outputs = context;
     struct result_sink report = report_sink(outputs->report);
     report.receive(report.context, results, count);
     if (outputs->page)
-        page_add_results(outputs->page, results, count);
+        add_to_page(outputs->page, results, count);
     for (size_t i = 0; i < outputs->saved_count; i++) {
         const struct result *result = &results[i];
         if (result->is_build)

@@ -100,6 +100,10 @@ static void write_preamble(struct host *host)
         if (!strchr(device->variables[i], '/') && !strstr(device->variables[i], "CACHE"))
             fprintf(host->summary.file, "%s   with %s\n", remark_mark(host),
                     literal_remark(device->variables[i]));
+    if (plan->lacks_history)
+        fprintf(host->summary.file,
+                "%s Earlier launches are left out: a kernel that reads program-scope variables may differ.\n",
+                remark_mark(host));
     write_setting(host, "ULP",
                   transient(FORMAT("%" PRIu64 "%s", tolerance->ulp,
                                    host->language == LANGUAGE_C && tolerance->ulp > INT32_MAX ? "u" : "")));

@@ -2,6 +2,7 @@
 
 #include "analysis/options.h"
 #include "analysis/origins.h"
+#include "analysis/result.h"
 #include "base/must.h"
 #include "base/names.h"
 #include "base/places.h"
@@ -84,8 +85,14 @@ static bool add_needs(struct plan *plan, struct export_job *job, uint64_t number
         export_note(job, "the program has variables of its own, so its earlier calls are exported too");
         APPEND(plan->calls, plan->call_count, previous);
     } else if (sound && missing) {
-        export_note(job, "if the program has variables of its own, choose its earlier calls too");
+        export_note(job, NOTE_VARIABLES);
+        plan->lacks_history = true;
     }
+    if (sound && plan->call_count == 1 && recording_is_idle(job->choice->reader, &call))
+        export_note(job,
+                    "call %" PRIu64 " changed no memory, so a kernel that writes nothing would match too; an "
+                    "earlier call may show more",
+                    number);
     if (call.state == CALL_REJECTED)
         export_note(job, "the driver refused call %" PRIu64 " when it was recorded (%s)", number,
                     status_name(call.outputs->status));

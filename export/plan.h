@@ -5,8 +5,11 @@
 #include "analysis/sources.h"
 #include "export/export.h"
 
+#define NOTE_VARIABLES "if the program has variables of its own, choose its earlier calls too"
+
 struct plan {
-    uint64_t *calls; /* in order; with the earlier ones that set a program's variables */
+    bool lacks_history; /* earlier calls are left out, and may have set variables of the program */
+    uint64_t *calls;    /* in order; with the earlier ones that set a program's variables */
     size_t call_count;
     struct planned_build {
         uint64_t number;

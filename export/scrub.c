@@ -6,12 +6,20 @@
 #include "format/store.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
+
+/* A setting can name a folder or a host with no slash in it. */
+static bool names_a_place(const char *text)
+{
+    return strchr(text, '/') ||
+           !fnmatch("*([!=])@(DIR|PATH|FILE|LOG|REMOTE|HOST)*([!=])=*", text, FNM_EXTMATCH | FNM_CASEFOLD);
+}
 
 static void drop_texts(char **texts, size_t *count, bool only_paths)
 {
     size_t kept = 0;
     for (size_t i = 0; i < *count; i++)
-        if (only_paths && !strchr(texts[i], '/'))
+        if (only_paths && !names_a_place(texts[i]))
             texts[kept++] = texts[i];
         else
             message_set_text(&texts[i], NULL);
@@ -85,23 +93,34 @@ static void hide_folders(struct hidden *hidden, const char *path, bool is_folder
     }
 }
 
-/* Keeps the names in relative paths, and lone words that end a macro, which may become such paths. */
-static void keep_mentioned(struct hidden *hidden, const char *text, bool is_macro)
+/* Hides the folders of the absolute paths between `at` and `end`. Only a quoted one can have spaces. */
+static void hide_paths(struct hidden *hidden, const char *at, const char *end)
 {
-    bool defining = is_macro;
-    for (const char *at = text, *end; *at; at = end > at ? end : at + 1) {
-        for (end = at; in_name(*end) || *end == '/';)
-            end++;
-        defining = is_macro || (*at != '\n' && (defining || (end - at == 6 && text_starts(at, "define"))));
-        if (*at == '/' ||
-            !(memchr(at, '/', end - at) || (defining && strchr("\r\n", end[strspn(end, " \t\"")]))))
+    for (char before = ' '; at < end; before = *at++) {
+        if (*at != '/' || !in_name(at[1]) || !strchr(" \t\n\"'<(=:,", before))
             continue;
-        for (const char *part = at, *stop; part < end; part = stop + 1) {
-            stop = memchr(part, '/', end - part);
-            stop = stop ? stop : end;
-            char **name = find_name(hidden, part, stop - part);
-            if (name)
-                **name = '\0';
+        size_t length = strcspn(at, before == '"' ? "\"\n" : before == '\'' ? "'\n" : " \t\r\n\"'>):,*");
+        char *path = must(strndup(at, length < (size_t)(end - at) ? length : (size_t)(end - at)));
+        const char *last = strrchr(path, '/');
+        if (last > path)
+            hide_folders(hidden, path, !strchr(last, '.'));
+        at += strlen(path) - 1;
+        free(path);
+    }
+}
+
+/* Generators leave paths in comments and line markers. In code, a slash may be a division. */
+static void learn_source(struct hidden *hidden, const char *text)
+{
+    for (const char *at = text; *at; at++) {
+        const char *end = NULL, *word = *at == '#' ? at + 1 + strspn(at + 1, " \t") : "";
+        if (text_starts(at, "/*"))
+            end = strstr(at + 2, "*/");
+        else if (text_starts(at, "//") || text_starts(word, "line") || isdigit((unsigned char)*word))
+            end = strchrnul(at, '\n');
+        if (end) {
+            hide_paths(hidden, at + 2, end);
+            at = end - (*end != '*');
         }
     }
 }
@@ -115,6 +134,30 @@ static char **name_at(const struct hidden *hidden, const char *text)
             (!best || strlen(*name) > strlen(*best)))
             best = name;
     return best;
+}
+
+/* Keeps the names in relative paths, and lone words that end a macro, which may become such paths. */
+static void keep_mentioned(struct hidden *hidden, const char *text, bool is_macro)
+{
+    bool defining = is_macro;
+    for (const char *at = text, *end; *at; at = end > at ? end : at + 1) {
+        /* An absolute path goes on past the spaces in its folders' names. */
+        for (end = at; in_name(*end) || *end == '/';) {
+            char **name = *at == '/' && *end == '/' ? name_at(hidden, end + 1) : NULL;
+            end += 1 + (name ? strlen(*name) : 0);
+        }
+        defining = is_macro || (*at != '\n' && (defining || (end - at == 6 && text_starts(at, "define"))));
+        if (*at == '/' ||
+            !(memchr(at, '/', end - at) || (defining && strchr("\r\n", end[strspn(end, " \t\"")]))))
+            continue;
+        for (const char *part = at, *stop; part < end; part = stop + 1) {
+            stop = memchr(part, '/', end - part);
+            stop = stop ? stop : end;
+            char **name = find_name(hidden, part, stop - part);
+            if (name)
+                **name = '\0';
+        }
+    }
 }
 
 /* Writes the path that the text begins with, and returns its end. */
@@ -202,6 +245,8 @@ static void learn_options(struct hidden *hidden, const struct words *words, bool
             hide_folders(hidden, folder ? folder : file, folder != NULL);
         else if (!keeping && *value == '/')
             hide_folders(hidden, value, !strchr(strrchr(value, '/'), '.'));
+        else if (!keeping)
+            hide_paths(hidden, value, strchr(value, '\0'));
     }
 }
 
@@ -257,10 +302,12 @@ bool scrub_build(Cap__Build *build, struct reader *reader, struct writer *writer
         if (!header->embedded)
             hide_folders(&hidden, header->path, false);
     }
-    learn_options(&hidden, &words, true);
     for (struct part *part = parts; sound && part < parts + count; part++)
         if ((sound = (part->text = contents_load(reader, *part->blob, &part->size, why))))
-            keep_mentioned(&hidden, part->text, false);
+            learn_source(&hidden, part->text);
+    learn_options(&hidden, &words, true);
+    for (struct part *part = parts; sound && part < parts + count; part++)
+        keep_mentioned(&hidden, part->text, false);
     for (size_t i = 0; i < count; i++) {
         sound = sound && (store_part(&parts[i], &hidden, writer) || FAIL(why, "%s", writer_failure(writer)));
         free(parts[i].text);

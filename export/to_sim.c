@@ -134,6 +134,15 @@ static bool write_arguments(struct export_job *job, FILE *out, const struct call
     return sound;
 }
 
+static void add_path(char **options, const char *option, const char *directory, const char *path)
+{
+    char *resolved = path_resolve(directory ? directory : "", path);
+    text_append(options, " ", "%s ", option);
+    for (const char *at = resolved + 1; *at; at++)
+        text_append(options, "", strchr(" \"'\\", *at) ? "\\%c" : "%c", *at);
+    free(resolved);
+}
+
 /* The form has no place for options: macros go into the source, and the rest on the command line, with their
  * paths from the file's folder. Oclgrind's optimiser hides faults and dies on some valid code. */
 static char *divide_options(const struct source_tree *tree, FILE *source)
@@ -149,8 +158,7 @@ static char *divide_options(const struct source_tree *tree, FILE *source)
                           *removed = folder || file || macro ? NULL : words_value(&words, &i, "-U", &skip);
         const char *text = macro ? macro->plain + skip : NULL, *word = words.items[i].plain;
         if (folder || file)
-            text_append(&options, " ", "%s %s%s", folder ? "-I" : "-include",
-                        tree->directory ? tree->directory : "", folder ? folder : file);
+            add_path(&options, folder ? "-I" : "-include", tree->directory, folder ? folder : file);
         else if (macro)
             fprintf(source, "#define %.*s %s\n", (int)strcspn(text, "="), text,
                     strchr(text, '=') ? strchr(text, '=') + 1 : "1");
@@ -203,7 +211,9 @@ static bool write_files(struct export_job *job, const struct call *call, const s
     FILE *source = file_create(folder, source_name);
     if (source) {
         char *options = divide_options(tree, source);
-        fwrite(tree->source, 1, tree->source_size, source);
+        /* A byte order mark is only allowed at the very start. */
+        size_t mark = text_starts(tree->source, "\xef\xbb\xbf") ? 3 : 0;
+        fwrite(tree->source + mark, 1, tree->source_size - mark, source);
         write_command(job, call, local, options, name);
         free(options);
     }

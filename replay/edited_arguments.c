@@ -2,6 +2,7 @@
 
 #include "analysis/npy.h"
 #include "analysis/values.h"
+#include "base/opencl.h"
 #include "format/contents.h"
 
 #include <fnmatch.h>
@@ -76,6 +77,28 @@ static bool assign(const struct subject *subject, struct failure *why)
                                why);
 }
 
+/* Only then is an edited input expected to stay as it is. Other memory that the recorded call left unchanged
+ * may be an output that an earlier call had already filled, and a kernel that fails to write it must differ.
+ */
+static bool is_only_read(const struct typed_argument *typed, const Cap__Argument *argument,
+                         const Cap__Call *launch)
+{
+    for (size_t i = 0; i < launch->n_arguments; i++) {
+        const Cap__Argument *other = launch->arguments[i];
+        if (other != argument && argument_has_memory(other) && other->region == argument->region &&
+            !(other->flags & CL_MEM_READ_ONLY))
+            return false;
+    }
+    /* In "int *const", it is the pointer that is constant. */
+    char *target = must(strndup(typed->declared, strcspn(typed->declared, "*")));
+    bool only_read = argument->flags & CL_MEM_READ_ONLY;
+    static const char *const words[] = {"const", "constant", "__constant", "read_only", "__read_only"};
+    for (size_t i = 0; i < COUNT(words); i++)
+        only_read |= text_has_word(target, words[i]);
+    free(target);
+    return only_read;
+}
+
 static bool edit_memory(struct subject subject, const Cap__Argument *argument, struct fleet *fleet,
                         struct call *call, struct failure *why)
 {
@@ -99,7 +122,7 @@ static bool edit_memory(struct subject subject, const Cap__Argument *argument, s
     subject.is_array = true;
     if ((sound = sound && contents_read(&contents, 0, contents.size, bytes, why) && assign(&subject, why))) {
         *before = edits_store(fleet, bytes, contents.size);
-        if (after && hash_equal(old.hash, ended.hash))
+        if (after && hash_equal(old.hash, ended.hash) && is_only_read(subject.typed, argument, call->launch))
             *after = *before;
     }
     free(bytes);

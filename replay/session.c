@@ -217,6 +217,11 @@ static void run_on_seats(struct progress *progress, struct lazy_types *types, co
             reference = result->device;
         }
         repeats_conclude(&plan, result);
+        if (original && result->verdict == VERDICT_MATCH && recording_is_idle(reader, original))
+            text_append(
+                &result->note, "; ",
+                "the recorded call changed no memory, so a kernel that writes nothing would match too; "
+                "clear its output with --arg NAME=0, or choose an earlier call");
     }
     for (size_t i = 0; i < session->seat_count; i++)
         if (progress->results[i].findings.count)

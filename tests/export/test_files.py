@@ -33,6 +33,18 @@ def test_a_sim_gives_the_recorded_values(case, argument):
     assert result.stderr == ""
 
 
+def test_spaces_in_folders_and_a_byte_order_mark(monkeypatch):
+    home = Path("Jo secretname/secretwork").resolve()
+    home.mkdir(parents=True)
+    (home / "a.h").write_text("#define A 3\n")
+    monkeypatch.chdir(home)
+    capture = record_script(f"""build('\\ufeff#include "a.h"\\n#include "{home}/a.h"\\n'
+        'kernel void k(global int *a) {{ *a = A * B; }}', "-I.", "-DB=5").k(queue, (1,), None, ramp(1))""")
+    clcap("export", capture, 1, "-o", "k.sim")
+    assert "a[0] = 15" in simulate("k.sim").stdout
+    assert "secret" not in export(capture, 1, "python", "--scrub").read_text()
+
+
 def test_a_sim_shows_the_bug_with_no_options():
     drivers("oclgrind")
     clcap("export", record("hazards", "bug_overflow"), 1, "-o", "bug.sim")
@@ -69,16 +81,20 @@ def test_scrubbing_leaves_no_names_and_a_program_that_builds(monkeypatch):
         Path("secrethome", name).parent.mkdir(parents=True, exist_ok=True)
         Path("secrethome", name).write_text(text)
     home = Path("secrethome").resolve()
+    monkeypatch.setenv("POCL_REMOTE_NAME", "secrethost")
     monkeypatch.chdir(home / "secretwork")
     capture = record_script(f'''
 build("""// from {home}/secretwork/k.cl
+/* made by /opt/secrettool/bin/generate.py, see /srv/secretdocs */
+#line 3 "/mnt/secret disk/secretproject/k.cl"
 #include "near.h"
 #include "{home}/secretfar/far.h"
 #define TEXT_(x) #x
 #define TEXT(x) TEXT_(x)
 #include TEXT(ROOT/by.h)
 kernel void k(global int *a) {{ int tmp = 2; a[get_global_id(0)] += (A * B * C) /tmp; }}
-""", "-I", "../secretinc", "-DROOT={home}/secretmacro").k(queue, (8,), None, ramp(8))
+""", "-I", "../secretinc", "-DROOT={home}/secretmacro", "-DNAME='/var/secretname/x'"
+).k(queue, (8,), None, ramp(8))
 ''')
     clcap("export", capture, 1, "--to", "clcap", "--scrub", "-o", "clean.clcap")
     assert verdicts("clean.clcap") == ["match"]

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from export.reproducers import record_script
 from support import BUILD, SOURCE, clcap, contents, drivers, record, rows, verdicts
 
 EXAMPLE = SOURCE / "examples/histogram/histogram.cl"
@@ -114,7 +115,7 @@ def test_fields_vectors_and_local_memory():
     (["--arg", "a=@none.npy"], "No such file"), (["--local", "48"], "no multiple"), (["--local", "8,8"], "dimension"),
     (["--global", "1,024"], "sizes above 0"), (["--source", "none.cl"], "No such file"), (["--source", "."], "no .cl"),
     (["--options", "-Xclang -load"], "-Xclang"), (["--save", "short.npy"], "--force"), (["--repeat", "0"], "0"),
-    (["--time", "--oclgrind"], "real device")])
+    (["--time", "--oclgrind"], "real device"), (["--save", "x", "--html", "x"], "two outputs")])
 def test_a_mistake_is_told_once_before_anything_runs(words, said):
     np.save("short.npy", np.zeros(255, np.int32))
     np.save("wide.npy", np.zeros(256, np.int64))
@@ -166,3 +167,17 @@ def test_printed_text_is_shown_and_stays_out_of_json():
     wrapped = clcap(*edit, "--json", "--wrap", "sh -c 'echo \"wrapping $0\"; exec \"$0\" \"$@\"'")
     assert json.loads(wrapped.stdout)["verdict"] == "match"
     assert "clcap-worker" in wrapped.stderr and "seven 8" in wrapped.stderr
+
+
+def test_a_kernel_that_writes_nothing_cannot_hide_behind_a_filled_output():
+    source = "kernel void k(global const int *a, global int *out) { *out = *a + 7; }"
+    capture = record_script(f"""
+kernel, a, out = build("{source}").k, ramp(2), ramp(1)
+for _ in range(2):
+    kernel(queue, (1,), None, a, out)""")
+    Path("lazy.cl").write_text(source.replace("*out = *a + 7;", ""))
+    assert "writes nothing" in rows("replay", capture, 2, "--source", "lazy.cl")[0]["note"]
+    assert verdicts(capture, 2, "--source", "lazy.cl", "--arg", "out=0", status=1) == ["differs"]
+    assert verdicts(capture, 2, "--arg", "out=0", "--arg", "a[1]=9") == ["match"]
+    assert "writes nothing" in clcap("export", capture, 2, "-o", "second.py").stderr
+    assert "writes nothing" not in clcap("export", capture, 1, "-o", "first.py").stderr
