@@ -206,7 +206,9 @@ static bool may_race_by_design(struct inquiry *inquiry, const struct result *res
 
 static void conclude_from_oclgrind(struct inquiry *inquiry, struct result *result, const struct box *box)
 {
-    bool designed = may_race_by_design(inquiry, result);
+    bool designed = may_race_by_design(inquiry, result), only_unset = result->verdict == VERDICT_MATCH;
+    for (size_t i = 0; i < result->findings.count; i++)
+        only_unset &= !strcmp(result->findings.items[i].kind, "uninitialized");
     take_findings(inquiry->answer, result);
     conclude_from_findings(inquiry, SYMPTOM_OCLGRIND);
     bool hidden = inquiry->recording && sample_is_telling(&inquiry->baseline->sample) &&
@@ -215,6 +217,11 @@ static void conclude_from_oclgrind(struct inquiry *inquiry, struct result *resul
         answer_conclude(inquiry->answer, CAUSE_UNDECIDED,
                         "the kernel writes a buffer that the host made read-only: one of the two is wrong, "
                         "though no result was seen to suffer");
+    /* A scan may carry unset lanes along, and drop them at the end. */
+    if (only_unset && hidden)
+        answer_conclude(
+            inquiry->answer, CAUSE_UNDECIDED,
+            "Oclgrind sees the kernel use an unset value, but gets the recorded results all the same");
     if (designed && hidden)
         answer_conclude(
             inquiry->answer, CAUSE_UNDECIDED,
