@@ -20,6 +20,8 @@ static bool set_output(struct settings *settings, const char *text, struct failu
 {
     if (!*text)
         return FAIL(why, "the file name is empty");
+    if (!strcmp(text, "-"))
+        return FAIL(why, "a capture must be a regular file, and cannot go to standard output");
     free(settings->output);
     return (settings->output = strdup(text)) || FAIL_MEMORY(why);
 }

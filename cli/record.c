@@ -152,7 +152,17 @@ static pid_t start_program(char **command, const sigset_t *mask, int *failure)
     return 0;
 }
 
-/* What the terminal sends reaches the program by itself; what a process sends to clcap is passed on. */
+/* A terminal signals its whole foreground group, but tells only the session's leader of a hang-up. */
+static bool is_for_program(const siginfo_t *info, pid_t child)
+{
+    int number = info->si_signo;
+    if (number == SIGCHLD || info->si_code <= 0)
+        return number != SIGCHLD && info->si_pid != child;
+    bool to_group = number == SIGINT || number == SIGQUIT || number == SIGWINCH ||
+                    (number == SIGHUP && getsid(0) != getpid());
+    return !to_group || getpgid(child) != getpgrp();
+}
+
 static int await_program(pid_t child, const sigset_t *signals, const struct recording *recording,
                          int start_signal)
 {
@@ -162,7 +172,7 @@ static int await_program(pid_t child, const sigset_t *signals, const struct reco
         int number = sigwaitinfo(signals, &info);
         if (number == start_signal)
             (void)!pwrite(recording->report, "\1", 1, 0);
-        else if (number > 0 && number != SIGCHLD && info.si_code <= 0 && info.si_pid != child)
+        else if (number > 0 && is_for_program(&info, child))
             kill(child, number);
     }
     return status;
@@ -185,17 +195,15 @@ static int end_as(int status)
 
 static int record(struct recording *recording, const struct settings *settings)
 {
-    static const int handled[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
-                                  SIGUSR1, SIGUSR2, SIGALRM, SIGPIPE};
+    static const int job_control[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT};
     sigset_t signals, before;
-    sigemptyset(&signals);
-    for (size_t i = 0; i < COUNT(handled); i++)
-        sigaddset(&signals, handled[i]);
-    if (settings->signal) {
-        sigaddset(&signals, settings->signal);
-        complain("to start recording: kill -%s %d", sigabbrev_np(settings->signal), getpid());
-    }
+    sigfillset(&signals);
+    for (size_t i = 0; i < COUNT(job_control); i++)
+        sigdelset(&signals, job_control[i]);
+    /* Blocked first, since a script may send the signal as soon as it has read the line. */
     sigprocmask(SIG_BLOCK, &signals, &before);
+    if (settings->signal)
+        complain("to start recording: kill -%s %d", sigabbrev_np(settings->signal), getpid());
     int failure = 0;
     pid_t child = start_program(recording->command, &before, &failure);
     if (!child)

@@ -11,6 +11,8 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/file.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -28,27 +30,55 @@ struct news {
     size_t count;
 };
 
-static void add_share(struct news *news, const char *path, uint64_t run)
+/* A process that outlives the program may add calls and end between the opening of its file and the test of
+ * its lock. The file would then pass for an empty one, and be removed. */
+static bool open_share(struct share *share, const char *path, struct failure *why)
 {
-    struct failure ignored;
+    struct stat status;
+    while ((share->reader = reader_open(path, why))) {
+        int descriptor = reader_descriptor(share->reader);
+        share->in_use = flock(descriptor, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK;
+        if (share->in_use || fstat(descriptor, &status) ||
+            (status.st_nlink && (uint64_t)status.st_size == reader_condition(share->reader)->size))
+            return true;
+        reader_close(share->reader);
+    }
+    return false;
+}
+
+/* False if the file cannot be read. */
+static bool add_share(struct news *news, const char *path, uint64_t run, struct failure *why)
+{
     for (size_t i = 0; i < news->count; i++)
         if (!strcmp(news->shares[i].path, path))
-            return;
-    struct reader *reader = reader_open(path, &ignored);
-    if (!reader || reader_condition(reader)->run != run) {
-        reader_close(reader);
-        return;
+            return true;
+    struct share share = {0};
+    if (!open_share(&share, path, why))
+        return false;
+    if (reader_condition(share.reader)->run != run) {
+        reader_close(share.reader);
+        return FAIL(why, "another capture has taken its place");
     }
-    struct share share = {COPY(path), reader,
-                          flock(reader_descriptor(reader), LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK};
+    share.path = COPY(path);
     if (!share.in_use)
         unlink(transient(must(run_temporary_name(path, run))));
     APPEND(news->shares, news->count, share);
+    return true;
+}
+
+/* A test suite may leave thousands of files, and all are open at once. */
+static void allow_many_files(void)
+{
+    struct rlimit limit;
+    if (!getrlimit(RLIMIT_NOFILE, &limit))
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
 static struct news read_news(const struct recording *recording, const char *expected)
 {
     struct news news = {0};
+    struct failure why;
+    allow_many_files();
     off_t size = lseek(recording->report, 0, SEEK_END);
     char *text = NEW_ARRAY(char, size);
     size = pread(recording->report, text, size, 0);
@@ -56,12 +86,15 @@ static struct news read_news(const struct recording *recording, const char *expe
         news.called |= !strcmp(entry, REPORT_CALLED);
         news.left_out |= !strcmp(entry, REPORT_LEFT_OUT);
         news.failed |= !strcmp(entry, REPORT_FAILED);
-        if (text_starts(entry, REPORT_FILE))
-            add_share(&news, entry + strlen(REPORT_FILE), recording->run);
+        const char *path = text_starts(entry, REPORT_FILE) ? entry + strlen(REPORT_FILE) : NULL;
+        if (path && !add_share(&news, path, recording->run, &why)) {
+            complain("the recording went to %s, which cannot be read now: %s", path, why.text);
+            news.failed = true;
+        }
     }
     free(text);
     /* A process in a sandbox may reach the file and not the report. */
-    add_share(&news, expected, recording->run);
+    add_share(&news, expected, recording->run, &why);
     return news;
 }
 

@@ -43,6 +43,10 @@ static int verify(const struct opened *capture)
             counted(result.torn_bytes, "byte"));
     else if (!condition->sealed)
         puts("It has no closing index: the program died, is still running, or the file was cut short");
+    struct failure ignored;
+    const Cap__Stop *stop = reader_definition(reader, RECORD_STOP, 1, &ignored);
+    if (stop)
+        printf("The recording stopped before the program did: %s\n", safe(stop->reason));
     return EXIT_WELL;
 }
 

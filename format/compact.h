@@ -7,7 +7,8 @@
 /* The program may yet launch from a build that no kept call uses. Called with the writer locked. */
 typedef bool build_in_use(uint64_t build);
 
-/* Keeps the last `calls` calls that ended and all that have not, with their history. The new file is
+/* Keeps, with their history: all calls that have not ended, the last `calls` that have, the last `calls` that
+ * ran to their end, and the first `calls` that failed on the device. The new file is
  * `descriptor`, which the writer takes over, open at `temporary`; it is renamed to `path` when whole.
  * On failure the old file stays in use, and the caller removes `temporary`. Not within a writer_hold. */
 bool writer_compact(struct writer *writer, uint64_t calls, build_in_use *in_use, int descriptor,
@@ -20,6 +21,6 @@ bool writer_inherit(struct writer *child, struct writer *parent, build_in_use *i
 /* Brackets a fork, so that the child finds the writer between two blocks. */
 void writer_before_fork(struct writer *writer);
 void writer_after_fork_in_parent(struct writer *writer);
-void writer_after_fork_in_child(void);
+void writer_after_fork_in_child(struct writer *parent); /* which may be NULL */
 
 #endif

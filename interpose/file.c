@@ -26,6 +26,9 @@ static int open_private(const char *path, int flags)
         return low;
     flock(low, LOCK_EX | LOCK_NB);
     int high = fcntl(low, F_DUPFD_CLOEXEC, HIGH);
+    /* Under a low limit, at least keep clear of a closed standard stream that the program may write to. */
+    if (high < 0)
+        high = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     if (high >= 0)
         close(low);
     return high >= 0 ? high : low;
@@ -91,12 +94,27 @@ static struct writer_options writer_options(uint64_t run)
     return options;
 }
 
+static int open_folder_of(const char *path)
+{
+    char *copy = strdup(path);
+    int folder = copy ? open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    free(copy);
+    return folder;
+}
+
+/* With --sync, the file's new name must survive a lock-up too. */
+static void close_folder(int folder)
+{
+    if (folder >= 0 && settings.sync)
+        fsync(folder);
+    if (folder >= 0)
+        close(folder);
+}
+
 struct writer *file_create(const char *wanted, uint64_t run, char **path, struct failure *why)
 {
     /* The lock on the folder keeps a sibling from taking our file, still without a header, for an old one. */
-    char *copy = strdup(wanted);
-    int folder = copy ? open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-    free(copy);
+    int folder = open_folder_of(wanted);
     for (int wait = 0;
          settings.force && wait < 1000 && flock(folder, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK; wait++)
         usleep(1000);
@@ -109,10 +127,7 @@ struct writer *file_create(const char *wanted, uint64_t run, char **path, struct
     own_path = *path;
     if (!writer)
         failure_set(why, "cannot write %s: %s", *path ? *path : wanted, why->text);
-    if (folder >= 0 && settings.sync)
-        fsync(folder);
-    if (folder >= 0)
-        close(folder);
+    close_folder(folder);
     return writer;
 }
 
@@ -125,6 +140,7 @@ bool file_compact(struct writer *writer, const char *path, uint64_t run, struct 
         if (!(compacted =
                   writer_compact(writer, settings.last, build_is_in_use, descriptor, temporary, path, why)))
             unlink(temporary);
+        close_folder(open_folder_of(path));
     }
     free(temporary);
     return compacted;

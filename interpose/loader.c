@@ -138,6 +138,8 @@ static void get_ahead_of_oclgrind(char **arguments)
     Dl_info first = {0};
     void *function = dlsym(RTLD_DEFAULT, "clEnqueueNDRangeKernel");
     const char *own = own_place().dli_fname, *preload = getenv("LD_PRELOAD");
+    /* LD_PRELOAD splits at spaces; the launcher has made the bare name enough. */
+    own = strchr(own, ' ') ? basename(own) : own;
     if (!function || !dladdr(function, &first) || !text_starts(basename(first.dli_fname), "liboclgrind-rt") ||
         !preload || text_starts(preload, own))
         return;

@@ -7,6 +7,7 @@
 #include "format/compact.h"
 #include "interpose/builds.h"
 #include "interpose/file.h"
+#include "interpose/hooks.h"
 #include "interpose/loader.h"
 #include "interpose/station.h"
 
@@ -32,7 +33,7 @@ static struct writer *_Atomic file;
 static struct writer *inherited; /* the parent's, after a fork */
 static char *path;
 static atomic_bool stopped, signalled;
-static const volatile char *launcher_signalled = "";
+static const volatile char *launcher_signalled; /* NULL if no launcher takes the signal */
 static _Thread_local uint32_t thread;
 
 /* For --last; under the lock. */
@@ -103,10 +104,11 @@ static void catch_signal(void)
 
 bool recorder_started(void)
 {
-    /* LLVM, in most drivers, takes several signals for itself when it first compiles. */
-    if (!signalled && !*launcher_signalled)
+    /* LLVM, in most drivers, takes several signals for itself when it first compiles. Taking ours back also
+     * takes it from the program, which a launcher makes needless. */
+    if (!signalled && !launcher_signalled)
         catch_signal();
-    return (!settings.signal || signalled || *launcher_signalled) &&
+    return (!settings.signal || signalled || (launcher_signalled && *launcher_signalled)) &&
            (!settings.delay || recorder_time() >= settings.delay);
 }
 
@@ -225,7 +227,7 @@ static void after_fork_in_parent(void)
 static void after_fork_in_child(void)
 {
     objects_unlock();
-    writer_after_fork_in_child();
+    writer_after_fork_in_child(file);
     stations_after_fork();
     if (file)
         inherited = file;
@@ -241,7 +243,7 @@ bool recorder_attach(void)
     int report = settings.signal ? open_report() : -1;
     if (report >= 0) {
         void *flag = mmap(NULL, 1, PROT_READ, MAP_SHARED, report, 0);
-        launcher_signalled = flag == MAP_FAILED ? "" : flag;
+        launcher_signalled = flag == MAP_FAILED ? NULL : flag;
         close(report);
     }
     if (*start.unusable.text)
@@ -255,7 +257,8 @@ static void describe_process(int count, char **arguments)
     process->started = start.date;
     process->recorder = CLCAP_VERSION;
     for (int i = 0; i < count; i++) {
-        char *word = strdup(arguments[i]);
+        /* A layer loads after the program may have taken words out, as MPI_Init and gtk_init do. */
+        char *word = arguments[i] ? strdup(arguments[i]) : NULL;
         if (word && !ARRAY_ADD(process->command, process->n_command, word))
             free(word);
     }
@@ -307,7 +310,9 @@ __attribute__((constructor)) static void load(int count, char **arguments)
 /* Calls that come later still, from other libraries' destructors or from threads, follow the index. */
 __attribute__((destructor)) static void unload(void)
 {
-    if (!file || stopped)
+    /* A signal handler that calls exit may have interrupted this thread with a lock held, or in the middle of
+     * a block. The file is then left as after a crash. */
+    if (!file || stopped || inside_hook)
         return;
     pthread_mutex_lock(&lock);
     if (settings.last && calls_in_file > settings.last)

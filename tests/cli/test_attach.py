@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from counting import holds_sum, numbers
-from support import LIBRARY, PROGRAMS, clcap, drivers, record, rows, run, verdicts
+from support import LAYERS, LIBRARY, PROGRAMS, clcap, drivers, record, rows, run, verdicts
 
 LOADER = next(Path("/usr/lib").glob("*/libOpenCL.so.1"))
 WAYS = {"preload": {"LD_PRELOAD": LIBRARY}, "layer": {"OPENCL_LAYERS": LIBRARY},
@@ -59,6 +59,19 @@ def test_a_bad_variable_leaves_the_program_alone():
     result = run(PROGRAMS / "counter", 3, env=WAYS["preload"] | {"CLCAP_LAST": "many"})
     assert (result.returncode, result.stdout) == (0, "6\n")
     assert result.stderr.count("CLCAP_LAST") == 1 and not os.listdir()
+
+
+def test_a_layer_bears_arguments_that_the_program_took_out():
+    result = run(PROGRAMS / "counter", 2, "exit=0", "spare", env=WAYS["layer"] | {
+        "LD_PRELOAD": LAYERS / "unruly.so", "UNRULY": "arguments", "CLCAP_OUTPUT": "run.clcap"})
+    assert result.returncode == 0 and numbers("run.clcap") == [1, 2]
+
+
+def test_exit_from_a_signal_handler_does_not_hang():
+    result = run(PROGRAMS / "counter", 9, timeout=20,
+                 env={"LD_PRELOAD": f"{LIBRARY}:{LAYERS}/unruly.so", "UNRULY": "exit", "CLCAP_OUTPUT": "run.clcap"})
+    assert result.returncode == 5
+    clcap("verify", "run.clcap")
 
 
 def test_the_library_exports_only_opencl_and_needs_only_libc():

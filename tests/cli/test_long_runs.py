@@ -5,11 +5,12 @@ import re
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
 from counting import holds_sum, numbers
-from support import CLCAP, LIBRARY, PROGRAMS, clcap, record, rows, run, states, verdicts
+from support import CLCAP, LAYERS, LIBRARY, PROGRAMS, clcap, record, rows, run, states, verdicts
 
 
 @pytest.mark.sanitize
@@ -33,6 +34,16 @@ def test_last_keeps_the_unfinished_call():
     assert states(capture)[-2:] == ["complete", "unfinished"]
 
 
+def test_last_spares_a_file_that_took_the_name():
+    with subprocess.Popen([CLCAP, "record", "-o", "run.clcap", "--last", "1", PROGRAMS / "counter", "2", "wait", "2"],
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"waiting\n"
+        os.rename("run.clcap", "moved.clcap")
+        Path("run.clcap").write_bytes(b"another")
+        process.communicate(b"\n")
+    assert Path("run.clcap").read_bytes() == b"another" and numbers("moved.clcap")[-1] == 4
+
+
 def test_max_size_stops_cleanly():
     alone = run(PROGRAMS / "counter", "words=65536", "noise", 30)
     result = clcap("record", "-o", "run.clcap", "--max-size", "2M", PROGRAMS / "counter", "words=65536", "noise", 30)
@@ -42,7 +53,8 @@ def test_max_size_stops_cleanly():
     whole = [row["state"] for row in found].index("partial")
     assert whole >= 7 and {row["state"] for row in found[:whole]} == {"complete"}
     assert all("size limit" in row["reason"] for row in found[whole:])
-    assert "no closing index" not in clcap("verify", "run.clcap").stdout
+    verified = clcap("verify", "run.clcap").stdout
+    assert "no closing index" not in verified and "size limit" in verified
 
 
 def paused(command, act, **variables):
@@ -65,6 +77,12 @@ def signal_and_wait(process):
 def test_a_signal_to_the_launcher_starts_the_recording_behind_a_shell():
     paused([CLCAP, "record", "-o", "run.clcap", "--on-signal", "USR1", "--", "sh", "-c", '"$@"; true', "sh"],
            signal_and_wait)
+
+
+def test_under_the_launcher_the_program_keeps_its_handler():
+    result = clcap("record", "--on-signal", "URG", "--", "sh", "-c", 'LD_PRELOAD=$LD_PRELOAD:$0 UNRULY=handler "$@"',
+                   LAYERS / "unruly.so", PROGRAMS / "counter", 2)
+    assert result.stdout == "3\nhandled\n"
 
 
 def test_a_signal_starts_a_bare_preload():

@@ -1,6 +1,7 @@
 """The launcher: statuses, files, filters and what it says."""
 
 import os
+import pty
 import signal
 import stat
 import subprocess
@@ -47,6 +48,7 @@ def test_a_capture_is_replaced_only_by_force():
     (["-o", "no/folder.clcap", "true"], 125, "no/folder.clcap: No such file"),
     (["-o", "/proc/a.clcap", "true"], 125, "/proc/a.clcap"),
     (["-fo", "/dev/null", "true"], 125, "regular file"),
+    (["-o", "-", "true"], 125, "standard output"),
     (["-o", ".", "true"], 125, "regular file"),
     (["--calls", "9-3", "true"], 125, "backwards"),
     (["--calls", "0", "true"], 125, "from 1"),
@@ -80,6 +82,40 @@ def test_a_signal_to_the_launcher_reaches_the_program():
         assert numbers("run.clcap") == [1, 2], "a capture can be read while it is written"
         process.terminate()
         assert process.wait(60) == -signal.SIGTERM
+
+
+def test_an_unusual_signal_reaches_the_program_too():
+    script = f"trap 'exit 9' {signal.SIGRTMIN + 1}; echo up; while :; do sleep 0.02; done"
+    with subprocess.Popen([CLCAP, "record", "sh", "-c", script], stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"up\n"
+        process.send_signal(signal.SIGRTMIN + 1)
+        assert process.wait(60) == 9
+
+
+def test_closing_the_terminal_ends_the_program():
+    terminal, device = pty.openpty()
+    with subprocess.Popen(["setsid", "--ctty", CLCAP, "record", "sh", "-c", "echo up; exec sleep 20"], stdin=device,
+                          stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"up\n"
+        os.close(terminal)
+        assert process.wait(60) == -signal.SIGHUP
+    os.close(device)
+
+
+def test_a_forked_child_does_not_make_its_dead_parent_seem_alive():
+    with open("log", "w") as log, subprocess.Popen(
+            [CLCAP, "record", "-o", "run.clcap", COUNTER, "2", "fork", "wait", "_exit"], stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE, stderr=log) as launcher:
+        assert launcher.stdout.readline() == b"waiting\n"
+        os.kill(int(Path(f"/proc/{launcher.pid}/task/{launcher.pid}/children").read_text()), signal.SIGKILL)
+        launcher.wait(60)
+    summary = Path("log").read_text()
+    assert "recorded 2 calls" in summary and "still running" not in summary
+
+
+def test_it_says_when_the_capture_has_been_removed():
+    summary = clcap("record", "-o", "run.clcap", "sh", "-c", f"{COUNTER} 1; rm run.clcap").stderr
+    assert "run.clcap, which cannot be read now: No such file" in summary and summary.count("\n") == 1
 
 
 def test_it_says_why_nothing_was_recorded():
