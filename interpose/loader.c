@@ -18,7 +18,8 @@ static Dl_info own_place(void)
 
 bool loader_is_plumbing(const char *path)
 {
-    return !strcmp(path, own_place().dli_fname) || text_starts(basename(path), "libOpenCL");
+    /* dladdr names the program by its argv[0], which it may have cleared. */
+    return path && (!strcmp(path, own_place().dli_fname) || text_starts(basename(path), "libOpenCL"));
 }
 
 /* Keeps a handle only if it leads to OpenCL functions that are not a copy of ours. */

@@ -1,5 +1,5 @@
 /* Preloaded: makes a program do, at the worst moment, what real ones do.
- * UNRULY=arguments takes the last word out. UNRULY=exit has a signal handler call exit(5) during the main
+ * UNRULY=arguments clears argv's ends. UNRULY=exit has a signal handler call exit(5) during the main
  * thread's third write to the capture. UNRULY=handler handles SIGURG from the capture's first write on,
  * and raises it at exit. */
 #include <dlfcn.h>
@@ -29,7 +29,7 @@ static void on_signal(int number)
 __attribute__((constructor)) static void start(int count, char **arguments)
 {
     if (count && chosen("arguments"))
-        arguments[count - 1] = NULL;
+        arguments[0] = arguments[count - 1] = NULL;
 }
 
 __attribute__((destructor)) static void end(void)
