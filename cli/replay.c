@@ -35,6 +35,15 @@ static void announce(const struct target *target, const Cap__Device *recorded, b
             complain("it was recorded with %s, which is not so now", recorded->variables[i]);
 }
 
+/* A file that was edited and not taken from its folder must not go unnoticed behind a match. */
+static void announce_files(const struct revision *revision)
+{
+    char *list = revision_list_files(revision);
+    if (list && strcmp(list, *revision->wishes->sources) != 0)
+        complain("building with %s; the rest is as recorded", list);
+    free(list);
+}
+
 static void add_seat(struct seat **seats, size_t *count, struct target *target, char *name)
 {
     for (size_t i = 0; i < *count; i++)
@@ -111,6 +120,7 @@ static int run_on_devices(struct job *job, bool name_devices)
     } else {
         struct outputs outputs;
         session.seats = seats;
+        announce_files(&revision);
         if (outputs_open(&outputs, wishes, &job->capture, &session, job->request.json,
                          name_devices || session.seat_count > 1))
             session_run(&session, outputs_sink(&outputs));

@@ -93,6 +93,9 @@ static void hide_folders(struct hidden *hidden, const char *path, bool is_folder
     }
 }
 
+#define LIKELY_PATH \
+    "/@(@(home|Users|root|usr|opt|tmp|var|mnt|media|srv|scratch|nfs)/*|*.@(c|cl|cpp|h|hpp|py))"
+
 /* Hides the folders of the absolute paths between `at` and `end`. Only a quoted one can have spaces. */
 static void hide_paths(struct hidden *hidden, const char *at, const char *end)
 {
@@ -102,7 +105,8 @@ static void hide_paths(struct hidden *hidden, const char *at, const char *end)
         size_t length = strcspn(at, before == '"' ? "\"\n" : before == '\'' ? "'\n" : " \t\r\n\"'>):,*");
         char *path = must(strndup(at, length < (size_t)(end - at) ? length : (size_t)(end - at)));
         const char *last = strrchr(path, '/');
-        if (last > path)
+        /* A comment may hold a formula such as "n /width/2", whose names the code has too. */
+        if (last > path && (before == '"' || before == '\'' || !fnmatch(LIKELY_PATH, path, FNM_EXTMATCH)))
             hide_folders(hidden, path, !strchr(last, '.'));
         at += strlen(path) - 1;
         free(path);

@@ -2,6 +2,7 @@
 #include "export/host.h"
 #include "export/template.h"
 #include "format/contents.h"
+#include "viewer/page/store.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -49,14 +50,11 @@ struct packing {
 
 static void write_base64(FILE *out, const uint8_t *bytes, size_t size)
 {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    for (size_t at = 0; at < size; at += 3) {
-        uint32_t group =
-            bytes[at] << 16 | (at + 1 < size ? bytes[at + 1] << 8 : 0) | (at + 2 < size ? bytes[at + 2] : 0);
-        if (at % LINE_BYTES == 0)
-            fputc_unlocked('\n', out);
-        for (size_t i = 0; i < 4; i++)
-            fputc_unlocked(at + i <= size ? digits[group >> (18 - 6 * i) & 63] : '=', out);
+    for (size_t at = 0; at < size; at += LINE_BYTES) {
+        char line[1 + LINE_BYTES / 3 * 4] = "\n";
+        size_t length = size - at < LINE_BYTES ? size - at : LINE_BYTES;
+        base64_encode(bytes + at, length, line + 1);
+        fwrite(line, 1, 1 + base64_size(length), out);
     }
 }
 

@@ -5,6 +5,7 @@
 
 #include <ctype.h>
 #include <dirent.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 
 static bool has_mode(const char *path, mode_t mode)
@@ -241,14 +242,53 @@ static bool place_source_of_folder(struct job *job, const char *folder, bool alo
     return sound && (!file || place_source(job, file));
 }
 
-bool placement_apply(struct edited_files *files, const char *path, Cap__Build **builds, size_t count,
-                     const char *kernel, bool alone, bool *changed, struct failure *why)
+/* Frees the name. */
+static bool replace_if_there(struct job *job, Cap__Build *build, Cap__Header *header, char *name)
+{
+    bool there = has_mode(name, S_IFREG);
+    const struct edited_file *file = there ? edited_files_load(job->files, name, job->why) : NULL;
+    free(name);
+    return !there || (file && replace(job, build, header, file));
+}
+
+/* An export of several builds names their files by their numbers, so nothing has to be guessed. */
+static bool place_numbered(struct job *job, const char *folder, Cap__Build *build, uint64_t number)
+{
+    char *source = FORMAT("%s/build-%" PRIu64 ".cl", folder, number);
+    bool exported = build->form == CAP__BUILD__FORM__SOURCE && has_mode(source, S_IFREG), sound = true;
+    for (size_t h = 0, count = build->n_headers; exported && sound && h < count; h++) {
+        Cap__Header *header = build->headers[h];
+        char *path = path_resolve("/", header->path);
+        sound = replace_if_there(job, build, header,
+                                 header->embedded
+                                     ? FORMAT("%s/embedded/%" PRIu64 "-%zu%s", folder, number, h + 1, path)
+                                     : FORMAT("%s/headers-%" PRIu64 "%s", folder, number, path));
+        free(path);
+    }
+    if (exported && sound)
+        return replace_if_there(job, build, NULL, source);
+    free(source);
+    return sound;
+}
+
+static bool place_folder(struct job *job, const char *folder, const uint64_t *numbers, bool alone)
+{
+    for (size_t i = 0; i < job->count; i++)
+        if (!place_numbered(job, folder, job->builds[i], numbers[i]))
+            return false;
+    return job->placed ||
+           (place_headers_of_folder(job, folder) && place_source_of_folder(job, folder, alone));
+}
+
+bool placement_apply(struct edited_files *files, const char *path, Cap__Build **builds,
+                     const uint64_t *numbers, size_t count, const char *kernel, bool alone, bool *changed,
+                     struct failure *why)
 {
     struct job job = {files, builds, count, kernel, NULL, 0, why};
     bool sound = false;
     if (has_mode(path, S_IFDIR)) {
         char *folder = must(strndup(path, strlen(path) - text_ends(path, "/")));
-        sound = place_headers_of_folder(&job, folder) && place_source_of_folder(&job, folder, alone);
+        sound = place_folder(&job, folder, numbers, alone);
         free(folder);
     } else {
         const struct edited_file *file = edited_files_load(files, path, why);

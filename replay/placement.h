@@ -4,11 +4,13 @@
 
 #include "replay/edited_files.h"
 
-/* Puts a file, or the files of a folder, into the builds of one program. A file replaces the header that has
- * its name, or else the source that has the kernel. Unless the program is `alone`, a source must name the
- * kernel. New headers beside an edited file come along. Sets `*changed` if anything was replaced. */
-bool placement_apply(struct edited_files *files, const char *path, Cap__Build **builds, size_t count,
-                     const char *kernel, bool alone, bool *changed, struct failure *why);
+/* Puts a file, or the files of a folder, into the builds of one program, which have these numbers. A file
+ * replaces the header that has its name, or else the source that has the kernel. Unless the program is
+ * `alone`, a source must name the kernel. New headers beside an edited file come along. Sets `*changed` if
+ * anything was replaced. */
+bool placement_apply(struct edited_files *files, const char *path, Cap__Build **builds,
+                     const uint64_t *numbers, size_t count, const char *kernel, bool alone, bool *changed,
+                     struct failure *why);
 
 /* Fails if `path` replaced nothing in any program. */
 bool placement_check(const struct edited_files *files, const char *path, struct failure *why);

@@ -132,8 +132,8 @@ static bool edit_program(struct revision *revision, uint64_t number, const char 
             FAIL(why, "--options: build %" PRIu64 " is known only as a binary; record with --fresh-builds",
                  number);
     for (size_t i = 0; sound && i < wishes->source_count; i++)
-        sound = placement_apply(&revision->files, wishes->sources[i], builds, build_count, kernel, alone,
-                                &changed, why);
+        sound = placement_apply(&revision->files, wishes->sources[i], builds, parts, build_count, kernel,
+                                alone, &changed, why);
     if (changed)
         APPEND(revision->programs, revision->program_count, number);
     /* A program that no edit is for keeps its binary. */
@@ -237,6 +237,30 @@ bool revision_open(struct revision *revision, const struct revision_wishes *wish
         revision->trial.edition = revision->plain.edition;
     }
     return true;
+}
+
+static bool is_in_use(const struct trial *trial, uint64_t blob)
+{
+    for (size_t i = 0; i < trial->build_count; i++) {
+        const Cap__Build *build = trial->builds[i]->build;
+        for (size_t h = 0; h <= build->n_headers; h++)
+            if (blob == (h < build->n_headers ? build->headers[h]->text : build->code))
+                return true;
+    }
+    return false;
+}
+
+char *revision_list_files(const struct revision *revision)
+{
+    enum { MOST_NAMED = 12 };
+    char *list = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < revision->files.count; i++)
+        if (is_in_use(&revision->plain, revision->files.items[i]->blob) && count++ < MOST_NAMED)
+            text_append(&list, ", ", "%s", revision->files.items[i]->name);
+    if (count > MOST_NAMED)
+        text_append(&list, " ", "and %zu more", count - MOST_NAMED);
+    return list;
 }
 
 void revision_close(struct revision *revision)

@@ -37,8 +37,11 @@ bool revision_open(struct revision *revision, const struct revision_wishes *wish
                    const struct choice *choice, struct typing *typing, struct failure *why);
 void revision_close(struct revision *revision);
 
-/* Makes `edited` a changed copy of types->call, to call_free either way. Memory that the recorded call left
- * alone is expected to stay as it was edited. What does not apply to this call is added to `*note`. */
+/* The user's files that are built, for the caller to free; NULL if there are none. */
+char *revision_list_files(const struct revision *revision);
+
+/* Makes `edited` a changed copy of types->call, to call_free either way. Memory that the kernel can only
+ * read is expected to stay as it was edited. What does not apply to this call is added to `*note`. */
 bool revision_apply(const struct revision *revision, struct lazy_types *types, struct call *edited,
                     char **note, struct failure *why);
 

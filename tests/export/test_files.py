@@ -92,7 +92,7 @@ build("""// from {home}/secretwork/k.cl
 #define TEXT_(x) #x
 #define TEXT(x) TEXT_(x)
 #include TEXT(ROOT/by.h)
-kernel void k(global int *a) {{ int tmp = 2; a[get_global_id(0)] += (A * B * C) /tmp; }}
+kernel void k(global int *a) {{ int tmp = 2, n = 1; a[get_global_id(0)] += (A * B * C) /tmp /n/1; }} // or /n/2
 """, "-I", "../secretinc", "-DROOT={home}/secretmacro", "-DNAME='/var/secretname/x'"
 ).k(queue, (8,), None, ramp(8))
 ''')

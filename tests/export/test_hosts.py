@@ -1,6 +1,7 @@
 """The C and Python reproducers build, pass, and fail when they should."""
 
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -70,6 +71,20 @@ cl.enqueue_nd_range_kernel(queue, kernel, (0,), None)
 ''')
     for form in FORMS:
         assert execute(export(capture, "1-", form)).stdout.count(": match") == 2
+
+
+@pytest.mark.slow
+def test_a_piped_script_imports_no_header():
+    Path("planted.py").write_text("#define A 3\n")
+    capture = record_script(r"""
+build('#include "planted.py"\nkernel void k(global int *a) { *a = A; }', "-I.").k(queue, (1,), None, ramp(1))""")
+    script = export(capture, 1, "python")
+    # It stands for any module that PyOpenCL imports late.
+    late = "    return program.build("
+    script.write_text(script.read_text().replace(late, f"    import planted\n{late}"))
+    Path("planted.py").unlink()
+    with script.open() as text:
+        assert "No module named 'planted'" in run(sys.executable, stdin=text).stderr
 
 
 def test_padding_is_ignored_and_a_tolerance_is_only_for_floats():

@@ -73,6 +73,35 @@ def test_source_finds_its_part_of_a_linked_program():
     assert (after == np.arange(1, 257) * 6).all()
 
 
+@pytest.mark.sanitize
+def test_every_file_of_an_exported_linked_program_is_taken():
+    capture = record("hazards", "compile_and_link")
+    clcap("export", capture, 1, "-o", "exported/")
+    said = clcap("replay", capture, 1, "--source", "exported").stderr
+    files = [path for path in Path("exported").rglob("*") if path.suffix in (".cl", ".h")]
+    assert len(files) > 2 and all(str(path) in said for path in files)
+    for path in files:
+        text = path.read_text()
+        path.write_text("#error mine\n" + text)
+        assert f"{path}:1:" in clcap("replay", capture, 1, "--source", "exported", status=2).stdout
+        path.write_text(text)
+
+
+@pytest.mark.slow
+def test_the_page_of_an_edited_replay_says_so():
+    page_browser = pytest.importorskip("viewer.page_browser")
+    if not page_browser.installed():
+        pytest.skip("Chromium is not installed")
+    clcap("replay", record("hazards", "plain"), 1, "--arg", "k=4", "--html", "page.html", status=1)
+    browser = page_browser.Browser()
+    try:
+        browser.open("page.html")
+        browser.click("#first-bad")
+        assert "an edited replay" in browser.text(".result")
+    finally:
+        browser.driver.quit()
+
+
 def test_options_reach_the_source_of_a_binary_and_keep_its_macros():
     capture = record("hazards", "cached_binary")
     assert (replayed(capture, 1, "a", "--options", "-D SCALE=14") == np.arange(1, 257) * 14).all()
