@@ -36,10 +36,10 @@ static void announce(const struct target *target, const Cap__Device *recorded, b
 }
 
 /* A file that was edited and not taken from its folder must not go unnoticed behind a match. */
-static void announce_files(const struct revision *revision)
+static void announce_files(const struct revision *revision, char *const *sources)
 {
     char *list = revision_list_files(revision);
-    if (list && strcmp(list, *revision->wishes->sources) != 0)
+    if (list && strcmp(list, *sources) != 0)
         complain("building with %s; the rest is as recorded", list);
     free(list);
 }
@@ -120,7 +120,8 @@ static int run_on_devices(struct job *job, bool name_devices)
     } else {
         struct outputs outputs;
         session.seats = seats;
-        announce_files(&revision);
+        if (wishes->edits.source_count)
+            announce_files(&revision, wishes->edits.sources);
         if (outputs_open(&outputs, wishes, &job->capture, &session, job->request.json,
                          name_devices || session.seat_count > 1))
             session_run(&session, outputs_sink(&outputs));
