@@ -29,7 +29,9 @@ const Type__Type *type_builtin(const char *name)
     char wanted[32], candidate[32];
     snprintf(wanted, sizeof wanted, text_starts(name, spelt_out) ? "u%s" : "%s",
              name + (text_starts(name, spelt_out) ? strlen(spelt_out) : 0));
-    for (Type__Scalar scalar = 0; scalar <= TYPE__SCALAR__BYTE; scalar++)
+    for (Type__Scalar scalar = 0; scalar <= TYPE__SCALAR__BYTE; scalar++) {
+        if (!text_starts(wanted, scalar_name(scalar)))
+            continue;
         for (size_t i = 0; i < (scalar == TYPE__SCALAR__BYTE ? 1 : COUNT(widths)); i++) {
             snprintf(candidate, sizeof candidate, i ? "%s%u" : "%s", scalar_name(scalar), widths[i]);
             if (strcmp(candidate, wanted) != 0)
@@ -40,12 +42,17 @@ const Type__Type *type_builtin(const char *name)
             field.form = i ? TYPE__FIELD__FORM__VECTOR : TYPE__FIELD__FORM__SINGLE;
             return simple_type(candidate, field, scalar_size(scalar) * (widths[i] == 3 ? 4 : widths[i]));
         }
+    }
     return NULL;
 }
 
 const Type__Type *type_of_bytes(void)
 {
-    return type_builtin("byte");
+    /* Asked for with every argument of every call. */
+    static const Type__Type *bytes;
+    if (!bytes)
+        bytes = type_builtin("byte");
+    return bytes;
 }
 
 const Type__Type *type_of_pixel(const Cap__Image *image)
