@@ -3,6 +3,7 @@
 
 #include "analysis/recordings.h"
 #include "base/clock.h"
+#include "viewer/page.h"
 
 #include <unistd.h>
 
@@ -156,6 +157,8 @@ static int compare_captures(struct job *job)
             job->wishes.tolerance,
             job->wishes.shard,
             job->wishes.shards};
+        if (outputs.page)
+            page_name_other(outputs.page, second);
         recordings_compare(&recordings, outputs_sink(&outputs));
     }
     return capture_close(&other, outputs_close(&outputs));

@@ -1,6 +1,7 @@
 #include "cli/replay_outputs.h"
 
 #include "base/run.h"
+#include "cli/page_file.h"
 #include "export/save.h"
 #include "viewer/page.h"
 #include "viewer/report.h"
@@ -44,7 +45,7 @@ bool outputs_open(struct outputs *outputs, const struct replay_wishes *wishes, c
         }
     }
     if ((wishes->junit && !output_open(&outputs->junit, wishes->junit, wishes->force, false)) ||
-        (wishes->html && !output_open(&outputs->html, wishes->html, wishes->force, false)) ||
+        (wishes->html && !page_file_open(&outputs->html, wishes->html, wishes->force)) ||
         (wishes->save && !open_saved(outputs, wishes, session)))
         return false;
     struct report_options options = {.capture = capture->path,

@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "cli/page_file.h"
 
 #include "viewer/page.h"
 
@@ -91,7 +91,7 @@ static int write_page(struct opened *capture, const struct wishes *wishes, const
     struct output output = {stdout, NULL, NULL};
     struct failure why;
     bool piped = !strcmp(path, "-");
-    if (!piped && !output_open(&output, path, wishes->force, false))
+    if (!piped && !page_file_open(&output, path, wishes->force))
         return EXIT_TROUBLE;
     bool made = page_finish(page_open(capture->path, &capture->choice, capture->typing, wishes->budget),
                             output.file, &why);
@@ -101,7 +101,7 @@ static int write_page(struct opened *capture, const struct wishes *wishes, const
     return *kept && !*why.text ? EXIT_WELL : EXIT_TROUBLE;
 }
 
-static int view(struct opened *capture, const struct wishes *wishes)
+static int show_page(struct opened *capture, const struct wishes *wishes)
 {
     bool kept = false;
     if (wishes->output)
@@ -120,13 +120,17 @@ static int view(struct opened *capture, const struct wishes *wishes)
     return status;
 }
 
-/* A capture of a build that failed or hung has no calls, and is still worth a look. */
-static bool choose(struct opened *capture, const struct request *request)
+static int view(const struct request *request, const struct wishes *wishes)
 {
+    struct opened capture;
+    if (!capture_open(&capture, *request->operands))
+        return EXIT_TROUBLE;
+    /* A capture of a build that failed or hung has no calls, and is still worth a look. */
     const char *calls = request->operand_count > 1 ? request->operands[1] : NULL;
     bool only_builds =
-        !reader_count(capture->reader, RECORD_CALL) && reader_count(capture->reader, RECORD_BUILD);
-    return capture_choose(capture, !calls && only_builds ? "build:1-" : calls, request);
+        !reader_count(capture.reader, RECORD_CALL) && reader_count(capture.reader, RECORD_BUILD);
+    bool chosen = capture_choose(&capture, !calls && only_builds ? "build:1-" : calls, request);
+    return capture_close(&capture, chosen ? show_page(&capture, wishes) : EXIT_TROUBLE);
 }
 
 static int command_view(int count, char **words)
@@ -135,7 +139,7 @@ static int command_view(int count, char **words)
         {"output", 'o', "FILE", 0, "Write the page to this file (- for standard output), and open no browser",
          0},
         {"budget", KEY_BUDGET, "SIZE", 0, "Keep the page within this size (20MB)", 0},
-        {"force", 'f', NULL, 0, "Replace the file even if it is a capture", 0},
+        {"force", 'f', NULL, 0, "Replace the file even if it is a capture, or not named as HTML", 0},
         OPTION_TYPE,
         {0}};
     static const struct syntax syntax = {
@@ -149,11 +153,9 @@ static int command_view(int count, char **words)
         take,
         false};
     struct request request;
-    struct opened capture = {0};
     struct wishes wishes = {0};
-    bool ready = request_parse(&request, &syntax, &wishes, count, words) &&
-                 capture_open(&capture, *request.operands) && choose(&capture, &request);
-    int status = capture_close(&capture, ready ? view(&capture, &wishes) : EXIT_TROUBLE);
+    int status =
+        request_parse(&request, &syntax, &wishes, count, words) ? view(&request, &wishes) : EXIT_TROUBLE;
     request_free(&request);
     return status;
 }

@@ -21,6 +21,14 @@ static const char *const SOURCE =
     "    bodies[get_global_id(0)].tag = get_global_id(0);\n"
     "}\n";
 
+#define SUBTLE_SOURCE                                                                         \
+    "typedef struct { char kind; int length; } header;\n"                                     \
+    "kernel void subtle(global ulong *keys, global header *packet, global header *records)\n" \
+    "{\n"                                                                                     \
+    "    keys[1] = (1UL << 63) + 3 * PLANT;\n"                                                \
+    "    ((global char *)packet)[10] = ((global char *)records)[1] = 7 * PLANT;\n"            \
+    "}\n"
+
 static cl_program program(void)
 {
     char options[64] = "-DUSUAL";
@@ -97,6 +105,18 @@ static void large(void)
         ramp(kernel, noise(SIDE * SIDE), zeros(SIDE * SIDE), SIDE, SIDE);
 }
 
+/* Differences that are easy to lose: in the last bit of a ulong, in data where a header's type has padding,
+ * and in true padding. */
+static void subtle(void)
+{
+    cl_kernel kernel = kernel_of(
+        build(getenv("PLANT") ? "#define PLANT 1\n" SUBTLE_SOURCE : "#define PLANT 0\n" SUBTLE_SOURCE, ""),
+        "subtle");
+    cl_mem keys = zeros(4), packet = zeros(5), records = zeros(4);
+    ARG(kernel, 0, keys), ARG(kernel, 1, packet), ARG(kernel, 2, records);
+    launch(kernel, 1);
+}
+
 /* Markup wherever a capture has text: a header's name, the options, the source and a failed build's log. */
 static void markup(void)
 {
@@ -125,4 +145,4 @@ static void failed_build(void)
         clBuildProgram(clCreateProgramWithSource(context, 1, &broken, NULL, NULL), 0, NULL, "", NULL, NULL));
 }
 
-MAIN(CASE(small), CASE(large), CASE(markup), CASE(failed_build))
+MAIN(CASE(small), CASE(large), CASE(subtle), CASE(markup), CASE(failed_build))

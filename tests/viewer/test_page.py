@@ -170,6 +170,33 @@ def test_two_captures_are_shown_side_by_side(browser, small):
     assert browser.texts("figcaption")[-1] == "before, in other.clcap − before"
 
 
+def test_subtle_differences_are_not_shown_as_equal(browser):
+    captures = [record("pictures", "subtle", to=f"{plant}.clcap", env={"PLANT": plant}) for plant in (None, 1)]
+    clcap("diff", *captures, "--html", "page.html", status=1)
+    browser.open("page.html", "#call=1&arg=keys")
+    assert browser.texts(".difference .axis span") == ["0", "3"]
+    assert browser.texts(".readout code")[2:] == [str(2 ** 63), str(2 ** 63 + 3)]
+    browser.click(".result a", "worst of packet")
+    assert browser.texts("figcaption") == ["before = after", "1.clcap", "1.clcap − after"]
+    assert browser.texts(".readout code") == ["packet[10]", "0x00", "0x07"]
+    browser.choose("[name='Read as']", "header")
+    assert browser.texts("figcaption") == ["before = after", "1.clcap"] and "in 1 byte" in browser.text(".notice")
+    browser.go("#call=1&arg=records")
+    assert browser.texts("figcaption") == ["before = after = 1.clcap"]
+    browser.go("#call=1&arg=records&type=uchar&at=1")
+    assert browser.texts(".readout code") == ["records[1]", "0", "7"]
+
+
+def test_an_edited_replay_says_so(browser, small):
+    clcap("replay", small, 1, "--arg", "in[5]=2", "--html", "page.html", status=1)
+    browser.open("page.html")
+    assert "edited" in browser.text(".notice")
+    browser.go("#call=1&arg=in&at=5")
+    assert browser.texts(".result .badge") == ["differs", "edited"]
+    assert browser.texts("figcaption")[:2] == ["before = after", "before, edited = pocl, edited"]
+    assert browser.texts(".readout code") == ["in[5]", dumped(small, 1, "in", "--before", 5, 1)[0][0], "2"]
+
+
 def test_a_device_is_shown_beside_the_recording(browser):
     capture = record("hazards", "bug_stores_address")
     [result, *_] = rows("replay", capture, "--html", "page.html", status=1)
@@ -237,6 +264,11 @@ def test_an_overview_hides_no_lone_difference(browser, large):
         assert browser.pixels(browser.one(".difference canvas"), HIGHEST_COLOR)
         assert browser.texts(".readout code")[2:] == [
             dumped(capture, call, "out", "--after", planted, 1)[0][0] for capture in (large, other)]
+    _, dump, _, again = (shlex.split(command)[1:] for command in browser.texts(".command"))
+    assert clcap(*dump, "--range", planted).stdout.split()[-1] == browser.texts(".readout code")[3]
+    clcap(*again, status=1)
+    browser.open("call-3.html", "#call=3")
+    assert browser.all(".difference") and not browser.all(".notice")
 
 
 def test_markup_in_a_capture_stays_text(browser):

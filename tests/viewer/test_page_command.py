@@ -73,8 +73,23 @@ def test_bad_requests_get_one_line(capture, tmp_path, words, message):
 
 def test_a_capture_is_not_overwritten(capture):
     before = capture.read_bytes()
-    assert "is a capture" in clcap("view", capture, "-o", capture, status=2).stderr
+    Path("link.html").symlink_to(capture)
+    assert "--force" in clcap("view", capture, "-o", capture, status=2).stderr
+    assert "is a capture" in clcap("view", capture, "-o", "link.html", status=2).stderr
     assert capture.read_bytes() == before
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize("command", ["view", "diff"])
+def test_only_a_page_is_replaced_without_force(capture, command):
+    words = ["view", capture, "-o"] if command == "view" else ["diff", capture, capture, "--html"]
+    for name, text in (("kernel.cl", "mine"), ("old.HTML", "old"), ("empty", "")):
+        Path(name).write_text(text)
+    assert "--force" in clcap(*words, "kernel.cl", status=2).stderr and Path("kernel.cl").read_text() == "mine"
+    assert "looks like an option" in clcap(*words, "--force", status=2).stderr
+    for more in (["old.HTML"], ["empty"], ["kernel.cl", "--force"]):
+        clcap(*words, *more)
+        assert Path(more[0]).read_text().endswith("</html>\n")
 
 
 @pytest.mark.sanitize

@@ -12,7 +12,7 @@ import { amend, link } from "clcap/route.js";
 import { OTHER_TYPES } from "clcap/scalars.js";
 import { bytesDiffer, loadSheet } from "clcap/sheet.js";
 import { record, root } from "clcap/store.js";
-import { size } from "clcap/words.js";
+import { counted, size } from "clcap/words.js";
 
 /** @import {Call} from "clcap/call.js" */
 /** @import {Sheet} from "clcap/sheet.js" */
@@ -104,13 +104,13 @@ function zoomControl(inspector) {
 
 /**
  * @param {Sheet} sheet
- * @param {{launch: Launch, declared: boolean, hint: string, typeControl: HTMLElement | false}} setting
+ * @param {{launch: Launch, hint: string, typeControl: HTMLElement | false}} setting
  */
-function workbench(sheet, { launch, declared, hint, typeControl }) {
+function workbench(sheet, { launch, hint, typeControl }) {
   const inspector = new Inspector(sheet);
   const look = { component: firstComponent(sheet), clipped: false };
   /** @param {Partial<typeof look>} change */
-  const show = (change) => inspector.show(panelsOf(sheet, Object.assign(look, change)), declared);
+  const show = (change) => inspector.show(panelsOf(sheet, Object.assign(look, change)));
   show({});
   const groups = groupControl(inspector, launch);
   const colors = colorChannels(sheet) ? ["colour"] : [];
@@ -157,20 +157,21 @@ function explorer(declared, launch, origin, route) {
         types.map(({ name }) => name),
         index,
         (chosen) => {
-          amend({ type: chosen ? types[chosen].name : undefined, width: undefined, at: undefined });
+          amend({ type: types[chosen].name, width: undefined, at: undefined });
           show(chosen);
           holder.querySelector("select")?.focus();
         },
       );
     const hint = width ? "" : origin ? `from ${origin}` : "a guess";
-    const { inspector, elements } = workbench(sheet, { launch, declared: !index, hint, typeControl });
+    const { inspector, elements } = workbench(sheet, { launch, hint, typeControl });
     fill(holder, elements);
     return inspector;
   };
+  const wanted = route.get("type") ?? (declared.versions.some(({ facts }) => facts.hidden) ? "byte" : "");
   const asked = declared.exact
     ? Math.max(
         0,
-        types.findIndex(({ name }) => name === route.get("type")),
+        types.findIndex(({ name }) => name === wanted),
       )
     : 0;
   const inspector = show(asked, Math.floor(Number(route.get("width"))));
@@ -190,14 +191,25 @@ function commandsFor(call, extent) {
   // Enough for data that does not compress, before and after.
   const bytes = 4 * setup.extents.reduce((sum, own) => sum + own.size, 0);
   const needed = Math.min(LARGEST_BUDGET, Math.ceil(bytes / 1e7) * 10);
-  const devices = resultsThatDiffer(call.results, extent).filter(
-    ({ device, other_call: other }) => !other && /^[\w:.-]+$/.test(device),
-  );
-  const selectors = devices.flatMap(({ device }) => ["--device", device]);
+  const differing = root.edited ? [] : resultsThatDiffer(call.results, extent);
+  const rivals = root.otherWord
+    ? differing.map(() => `${root.otherWord} ${number}`)
+    : differing.filter(({ device }) => /^[\w:.-]+$/.test(device)).map(({ device }) => `--device ${device}`);
+  const dumps = [
+    command("dump", number, extent.argument ?? ""),
+    ...differing
+      .filter(({ other_call: other }) => other)
+      .map(
+        ({ other_call: other, inputs_differ: inputs }) =>
+          `clcap dump ${root.otherWord} ${other} ${extent.argument}${inputs ? " --before" : ""}`,
+      ),
+  ];
   return [
-    ...(extent.argument === undefined ? [] : [command("dump", number, extent.argument)]),
+    ...(extent.argument === undefined ? [] : dumps),
     command("view", number, ...(needed * 1e6 > root.budget ? ["--budget", `${needed}MB`] : [])),
-    ...(devices.length ? [command("diff", number, ...selectors, "--html", `call-${number}.html`)] : []),
+    ...(rivals.length
+      ? [command("diff", ...(root.otherWord ? [] : [number]), ...rivals, "--html", `call-${number}.html`)]
+      : []),
   ];
 }
 
@@ -253,5 +265,14 @@ export async function argumentView(call, index, route) {
       "Only the recorded values are here: those that differ did not fit in this page.",
       ...commandsFor(call, extent),
     );
-  return [about, absent, shortfall, explorer(sheet, call.launch, widths[index][1], route)];
+  const hidden = portrait.versions
+    .filter((version) => version.hidden)
+    .map(({ label, base, hidden: bytes }) =>
+      notice(
+        `“${label}” differs from “${portrait.versions[base ?? 0].label}” in ${counted(bytes, "byte")} where ${type.name} ` +
+          "has padding. The buffer is no array of that type, so they may be data; they show only when it is read as bytes.",
+        ...(sheet.exact ? [] : [command("view", call.number, "--type", `${extent.argument}=byte`)]),
+      ),
+    );
+  return [about, absent, ...hidden, shortfall, explorer(sheet, call.launch, widths[index][1], route)];
 }

@@ -4,7 +4,7 @@ import { argumentView } from "clcap/argument.js";
 import { calls, command, launchOf, stateOf, statusBadge, statusOf } from "clcap/capture.js";
 import { facts, make, notice, table, tableRow } from "clcap/dom.js";
 import { lineageOf } from "clcap/history.js";
-import { explanationCard, loadResults, resultCard, resultsThatDiffer } from "clcap/results.js";
+import { editedNotice, explanationCard, loadResults, resultCard, resultsThatDiffer } from "clcap/results.js";
 import { link } from "clcap/route.js";
 import { buildFacts, sourceView, spotOfKernel, spotOfPlace } from "clcap/source.js";
 import { record, root } from "clcap/store.js";
@@ -199,6 +199,7 @@ export async function callView(row, route) {
       notice(
         "The details of its results did not fit in this page. To see them, run the same command on this call alone.",
       ),
+    calls.verdict[row] > 0 && editedNotice(),
     calls.explanation[row] > 0 && explanationCard(await record(calls.explanation[row])),
   ];
   if (!calls.details[row])

@@ -11,6 +11,7 @@ const BAD = 1;
 const FINDINGS = 2;
 const GROSS = 16;
 const BLAMED = 32;
+const UNDECIDED = 64;
 
 export const calls = {
   number,
@@ -44,8 +45,10 @@ export function statusOf(row) {
   const judged = verdict[row] ? root.verdicts[verdict[row] - 1] : "";
   if (flags[row] & FINDINGS) return "findings";
   if (judged === "differs" && isBad(row) && !(flags[row] & GROSS)) return "rounding";
-  if (stateOf(row) === "unfinished" && toneOf(judged) !== "bad") return "unfinished";
-  if (flags[row] & BLAMED && toneOf(judged) !== "bad") return "faulty";
+  if (toneOf(judged) === "bad") return judged;
+  if (["unfinished", "rejected"].includes(stateOf(row))) return stateOf(row);
+  if (flags[row] & BLAMED) return "faulty";
+  if (flags[row] & UNDECIDED) return "undecided";
   return judged || stateOf(row);
 }
 
@@ -53,7 +56,7 @@ export function statusOf(row) {
 export function toneOf(word) {
   if (["match", "ok", "none"].includes(word)) return "good";
   if (["complete", "ran", ""].includes(word)) return "plain";
-  const doubts = ["partial", "queued", "unsupported", "error", "damaged", "rounding", "undecided"];
+  const doubts = ["partial", "queued", "unsupported", "error", "damaged", "rounding", "undecided", "edited"];
   return doubts.includes(word) ? "doubt" : "bad";
 }
 

@@ -3,7 +3,7 @@
 import { css, INFINITY_COLOR, NAN_COLOR } from "clcap/colors.js";
 import { make } from "clcap/dom.js";
 import { histogram } from "clcap/histogram.js";
-import { DIFFERS, INFINITE, NAN } from "clcap/sheet.js";
+import { DIFFERS } from "clcap/sheet.js";
 import { count } from "clcap/words.js";
 
 /** @import {Panel} from "clcap/panels.js" */
@@ -20,30 +20,11 @@ function key(color, text) {
 }
 
 /**
- * The counts that clcap made of all the data; for memory read as another type, those of the marks.
- * @param {Panel} panel
- * @param {boolean} declared
- */
-function countsOf({ version: { facts, marks } }, declared) {
-  /** @type {(mark: number) => number} */
-  const marked = (mark) => marks.reduce((sum, own) => sum + (own & mark ? 1 : 0), 0);
-  if (declared) return facts;
-  return {
-    nans: marked(NAN),
-    infinities: marked(INFINITE),
-    differing: marked(DIFFERS),
-    lowest: undefined,
-    highest: undefined,
-  };
-}
-
-/**
  * @param {Sheet} sheet
  * @param {Panel} panel
- * @param {boolean} declared Whether the sheet has the argument's own type.
  */
-function caption(sheet, panel, declared) {
-  const { nans, infinities, differing, lowest, highest } = countsOf(panel, declared);
+function caption(sheet, panel) {
+  const { nans, infinities, differing, lowest, highest } = panel.version.facts;
   if (panel.base) {
     const verb = panel.version.facts.compared ? (differing === 1 ? "differs" : "differ") : "changed";
     const special = panel.version.marks.some(
@@ -72,9 +53,8 @@ function caption(sheet, panel, declared) {
 /**
  * @param {Sheet} sheet
  * @param {Panel} panel
- * @param {boolean} declared
  */
-export function figure(sheet, panel, declared) {
+export function figure(sheet, panel) {
   const canvas = make("canvas", {
     tabIndex: 0,
     role: "img",
@@ -86,7 +66,7 @@ export function figure(sheet, panel, declared) {
     make("figcaption", { title: panel.title }, panel.title),
     canvas,
     histogram(sheet, panel),
-    make("p", "counts", caption(sheet, panel, declared)),
+    make("p", "counts", caption(sheet, panel)),
   );
   return { element, canvas, panel };
 }

@@ -38,12 +38,9 @@ export class Inspector {
     new ResizeObserver(this.redraw).observe(this.#pictures);
   }
 
-  /**
-   * @param {Panel[]} panels
-   * @param {boolean} declared Whether the sheet has the argument's own type.
-   */
-  show(panels, declared) {
-    this.#figures = panels.map((panel) => figure(this.sheet, panel, declared));
+  /** @param {Panel[]} panels */
+  show(panels) {
+    this.#figures = panels.map((panel) => figure(this.sheet, panel));
     for (const { canvas, panel } of this.#figures) this.#listen(canvas, panel);
     fill(
       this.#pictures,

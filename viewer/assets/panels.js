@@ -45,8 +45,9 @@ export function colorChannels({ components }) {
 export function distinctVersions(sheet) {
   const distinct = sheet.versions.map((version) => ({ version, labels: [version.facts.label] }));
   for (const entry of [...distinct].reverse()) {
-    const { base, differing } = entry.version.facts;
-    if (base !== undefined && !differing) distinct[base].labels.splice(1, 0, ...entry.labels.splice(0));
+    const { base, differing, hidden } = entry.version.facts;
+    if (base !== undefined && !differing && !hidden)
+      distinct[base].labels.splice(1, 0, ...entry.labels.splice(0));
   }
   return distinct
     .filter(({ labels }) => labels.length)
@@ -171,14 +172,14 @@ function valuePanel(sheet, { version, title }, { component, clipped }) {
 function differencePanel(sheet, version) {
   const base = sheet.baseOf(version) ?? version;
   const { marks } = version;
-  const pairs = sheet.components.map((own) => [readerOf(sheet, version, own), readerOf(sheet, base, own)]);
+  const { components, type } = sheet;
   /** @param {number} cell */
   const value = (cell) => {
     let largest = marks[cell] & DIFFERS ? 0 : NaN;
-    for (let i = 0; !Number.isNaN(largest) && i < pairs.length; i++) {
-      const [actual, expected] = [pairs[i][0](cell), pairs[i][1](cell)];
-      if (!Object.is(actual, expected) && !(Math.abs(actual - expected) <= Math.abs(largest)))
-        largest = actual - expected;
+    for (let i = 0; !Number.isNaN(largest) && i < components.length; i++) {
+      const { scalar, offset } = components[i];
+      const difference = scalar.minus(version.cells, base.cells, cell * type.size + offset);
+      if (!(Math.abs(difference) <= Math.abs(largest))) largest = difference;
     }
     return largest;
   };

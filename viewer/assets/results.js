@@ -1,9 +1,9 @@
 // What replay, diff and why said, in the terminal's words.
 
 import { statusBadge, toneOf } from "clcap/capture.js";
-import { make } from "clcap/dom.js";
+import { make, notice } from "clcap/dom.js";
 import { link } from "clcap/route.js";
-import { record } from "clcap/store.js";
+import { record, root } from "clcap/store.js";
 import { count } from "clcap/words.js";
 
 /**
@@ -49,8 +49,11 @@ export function resultCard(result, placeOf = () => undefined) {
   });
   const links = (result.differences ?? [])
     .filter((difference) => result.call && difference.arg_index !== undefined)
-    .map(({ arg, arg_index: index, worst }) =>
-      link({ call: result.call ?? 0, arg: index, at: worst.index }, `worst of ${arg}`),
+    .map(({ arg, arg_index: index, type, worst }) =>
+      link(
+        { call: result.call ?? 0, arg: index, type: type === "byte" ? type : undefined, at: worst.index },
+        `worst of ${arg}`,
+      ),
     );
   return make(
     "section",
@@ -61,6 +64,7 @@ export function resultCard(result, placeOf = () => undefined) {
       findings.length > 0 && statusBadge("findings"),
       !(findings.length && result.verdict === "match") && statusBadge(result.verdict),
       make("strong", "", result.device),
+      root.edited && statusBadge("edited"),
       result.other_call && result.other_call !== result.call
         ? make("span", "", `its call ${result.other_call}`)
         : null,
@@ -73,6 +77,15 @@ export function resultCard(result, placeOf = () => undefined) {
     ),
     findings.length > 0 && make("ul", "findings", findings),
     result.text && make("pre", "", result.text.trimEnd()),
+  );
+}
+
+export function editedNotice() {
+  return (
+    root.edited &&
+    notice(
+      "These results are of edited calls. The source, the values and the ranges shown are the recorded ones.",
+    )
   );
 }
 

@@ -6,6 +6,7 @@
  * @property {boolean} float
  * @property {(view: DataView, at: number) => number} read Rounded, for a 64-bit integer.
  * @property {(view: DataView, at: number) => string} text Exact.
+ * @property {(a: DataView, b: DataView, at: number) => number} minus Not 0 for integers that differ, however large.
  */
 
 /** @typedef {{name: string, scalar: Scalar, offset: number, channel?: string}} Component One value of an element. */
@@ -68,7 +69,9 @@ function real(size, read, round, fewestDigits) {
     while (digits < 17 && round(Number(general(value, digits))) !== value) digits++;
     return general(value, digits);
   };
-  return { size, float: true, read, text };
+  /** @type {Scalar["minus"]} */
+  const minus = (a, b, at) => (Object.is(read(a, at), read(b, at)) ? 0 : read(a, at) - read(b, at));
+  return { size, float: true, read, text, minus };
 }
 
 /**
@@ -83,6 +86,10 @@ function integer(size, exactly, print = String) {
     float: false,
     read: (view, at) => Number(exactly(view, at)),
     text: (view, at) => print(exactly(view, at)),
+    minus:
+      size < 8
+        ? (a, b, at) => Number(exactly(a, at)) - Number(exactly(b, at))
+        : (a, b, at) => Number(BigInt(exactly(a, at)) - BigInt(exactly(b, at))),
   };
 }
 

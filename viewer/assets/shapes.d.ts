@@ -9,6 +9,10 @@ interface Root {
   name: string;
   /** The capture's path, quoted for a shell. */
   word: string;
+  /** Likewise, that of the capture that it is compared with. */
+  otherWord?: string;
+  /** The results are of calls that were edited. */
+  edited: boolean;
   program: string;
   started: number;
   settings: string[];
@@ -97,6 +101,8 @@ interface PortraitVersion {
   lowest?: string;
   highest?: string;
   differing: number;
+  /** The bytes that differ where the type has padding, in a buffer that is no array of it. */
+  hidden: number;
   first?: number;
   worst?: number;
   /** Each one's index in the region, and its piece. */
@@ -133,13 +139,20 @@ interface Result {
   call: number | null;
   build?: number;
   other_call?: number;
+  inputs_differ?: boolean;
   kernel: string;
   device: string;
   verdict: string;
   remark: string;
   text: string;
   findings: Finding[];
-  differences?: { arg: string; arg_index?: number; first: { index: number }; worst: { index: number } }[];
+  differences?: {
+    arg: string;
+    arg_index?: number;
+    type: string;
+    first: { index: number };
+    worst: { index: number };
+  }[];
 }
 
 interface Results {

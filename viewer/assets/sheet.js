@@ -11,7 +11,7 @@ export const DIFFERS = 4;
 
 /**
  * @typedef {object} Version
- * @property {PortraitVersion} facts They hold for the declared type.
+ * @property {PortraitVersion} facts
  * @property {DataView} cells
  * @property {Uint8Array} marks For each cell.
  * @property {Map<number, Uint8Array>} chunks The exact parts of a version that is not whole.
@@ -97,7 +97,25 @@ export class Sheet {
    */
   readAs(type) {
     const width = Math.max(1, Math.round((this.width * this.type.size) / type.size));
-    return new Sheet(this.extent, this.versions, type, width);
+    const sheet = new Sheet(this.extent, this.versions, type, width);
+    for (const version of sheet.versions) {
+      const { facts, marks } = version;
+      /** @type {(mark: number) => number} */
+      const marked = (mark) => marks.reduce((sum, own) => sum + (own & mark ? 1 : 0), 0);
+      // What was padding may be a value now, and what differed may be past the last whole element.
+      version.facts = {
+        ...facts,
+        nans: marked(NAN),
+        infinities: marked(INFINITE),
+        differing: marked(DIFFERS),
+        hidden: facts.hidden || facts.differing,
+        lowest: undefined,
+        highest: undefined,
+        first: undefined,
+        worst: undefined,
+      };
+    }
+    return sheet;
   }
 
   /** @param {Version} version */

@@ -13,7 +13,7 @@ import {
 } from "clcap/capture.js";
 import { facts, make, notice, table, tableRow } from "clcap/dom.js";
 import { census } from "clcap/filter.js";
-import { explanationCard, resultCard } from "clcap/results.js";
+import { editedNotice, explanationCard, resultCard } from "clcap/results.js";
 import { link } from "clcap/route.js";
 import { record, root } from "clcap/store.js";
 import { count, counted, dimensions, size, time } from "clcap/words.js";
@@ -113,6 +113,7 @@ export async function summaryView() {
   );
   return [
     make("h1", "", root.name),
+    editedNotice(),
     root.damaged > 0 &&
       notice(
         `The capture is damaged: ${counted(root.damaged, "byte")} were skipped, and calls in them are missing or look unfinished.`,

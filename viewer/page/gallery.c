@@ -54,12 +54,25 @@ static void seat_result(struct sitting *sitting, const struct call *call, const 
     seat(sitting, actual);
 }
 
+static void seat_edited_input(struct sitting *sitting, const struct call *call, const struct result *result)
+{
+    size_t region = sitting->extent.region;
+    if (!result->edited || !result->call || result->call->region_count != call->region_count ||
+        !result->actual.blobs || !call->regions[region].before)
+        return;
+    uint64_t edited = result->call->regions[region].before;
+    if (edited != call->regions[region].before)
+        seat(sitting, sitter_of("before, edited", result->actual.reader, edited, 0));
+}
+
 static enum interest seat_all(struct sitting *sitting, const struct gallery *gallery, const struct call *call,
                               const struct result *results, char *const *labels, size_t count)
 {
     const struct call_region *region = &call->regions[sitting->extent.region];
     if (region->before)
         seat(sitting, sitter_of("before", gallery->reader, region->before, -1));
+    if (count)
+        seat_edited_input(sitting, call, results);
     if (region->after)
         seat(sitting, sitter_of("after", gallery->reader, region->after, region->before ? 0 : -1));
     for (size_t i = 0; i < count; i++)
@@ -111,7 +124,8 @@ uint64_t gallery_add(struct gallery *gallery, const struct call *call, const str
     uint64_t *records = NEW_ARRAY(uint64_t, extent_count);
     char **labels = NEW_ARRAY(char *, count);
     for (size_t i = 0; i < count; i++)
-        labels[i] = FORMAT("%s%s", results[i].inputs_differ ? "before, in " : "", results[i].device);
+        labels[i] = FORMAT("%s%s%s", results[i].inputs_differ ? "before, in " : "", results[i].device,
+                           results[i].edited ? ", edited" : "");
     for (size_t i = 0; i < extent_count; i++) {
         sittings[i] = (struct sitting){extents[i], width_guess(call, typed, &extents[i]).elements, NULL, 0};
         interests[i] = seat_all(&sittings[i], gallery, call, results, labels, count);

@@ -22,7 +22,8 @@ enum { WORK_FOR_THE_REST = 48, WORK_FOR_THE_CHOSEN = 400 };
 enum { ROW_BYTES = 24, FAIR_SHARES = 4, MOST_MISSES = 8 };
 
 struct page {
-    char *path;
+    char *path, *other_path;
+    bool edited; /* its results are not of the calls as they were recorded */
     struct reader *reader;
     struct typing *typing;
     uint64_t budget, room; /* the room is what the scripts and the call list leave */
@@ -68,6 +69,11 @@ struct page *page_open(const char *path, const struct choice *choice, struct typ
     return page;
 }
 
+void page_name_other(struct page *page, const char *path)
+{
+    page->other_path = COPY(path);
+}
+
 /* Stores a call's details; with an allowance, also its memory. */
 static void describe(struct page *page, struct row *row, const struct allowance *allowance,
                      const struct result *results, size_t count)
@@ -105,6 +111,7 @@ void page_add_results(struct page *page, const struct result *results, size_t co
 {
     if (!count)
         return;
+    page->edited |= results->edited;
     struct row *row = results->is_build ? NULL : rows_find(&page->rows, results->number);
     if (!row) {
         add_other_results(page, results, count);
@@ -133,15 +140,16 @@ void page_add_results(struct page *page, const struct result *results, size_t co
 void page_add_explanation(struct page *page, uint64_t call, const char *cause, const char *text)
 {
     struct row *row = rows_find(&page->rows, call);
-    bool blames =
-        strcmp(cause, "none") != 0 && strcmp(cause, "rounding") != 0 && strcmp(cause, "undecided") != 0;
+    bool undecided = !strcmp(cause, "undecided"),
+         blames = !undecided && strcmp(cause, "none") != 0 && strcmp(cause, "rounding") != 0;
     json_object *json = json_new();
     json_add_text(json, "cause", cause);
     json_add_text(json, "text", text ? text : "");
     uint64_t record = store_record(page->store, json);
     if (row) {
         row->explanation = record;
-        row_set(row, blames ? ROW_BAD | ROW_GROSS | ROW_BLAMED : ROW_CHOSEN);
+        row_set(row,
+                blames ? ROW_BAD | ROW_GROSS | ROW_BLAMED : ROW_CHOSEN | (undecided ? ROW_UNDECIDED : 0));
     } else {
         json_add_count(page->others, NULL, record);
     }
@@ -196,6 +204,7 @@ static void page_free(struct page *page)
     memo_free(&page->catalog.known);
     gallery_close(&page->gallery);
     store_free(page->store);
+    free(page->other_path);
     free(page->path);
     free(page);
 }
@@ -213,8 +222,9 @@ bool page_finish(struct page *page, FILE *out, struct failure *why)
     for (size_t i = 0; i < page->rows.count && within(page, SHARE_ALL); i++)
         if (!page->rows.items[i].details)
             describe(page, &page->rows.items[i], NULL, NULL, 0);
-    summary_add(root, page->path, &page->catalog);
+    summary_add(root, page->path, page->other_path, &page->catalog);
     portray_all(page, 0, FOR_THE_REST);
+    json_add_flag(root, "edited", page->edited);
     json_add_count(root, "budget", page->budget);
     json_add(root, "others", page->others);
     json_add_count(root, "othersBad", page->others_bad);

@@ -11,7 +11,8 @@ enum { FINE_TILES = 1 << 16, COARSE_TILES = 1 << 14, FEWEST_TILES = 1 << 6, SAMP
 struct study {
     struct contents contents;
     struct statistics statistics;
-    struct tally tally; /* against its base */
+    struct tally tally;   /* against its base */
+    struct tally padding; /* as bytes, where no value differs and data may be anywhere */
     json_object *json;
 };
 
@@ -51,6 +52,12 @@ static bool find_statistics(struct easel *easel, const struct sitter *sitter, st
     return true;
 }
 
+/* A buffer that is no array of its type, such as a header and what follows, may have data in the padding. */
+static bool may_hide_data(const struct extent *extent)
+{
+    return extent->size % extent->type->size && type_has_padding(extent->type);
+}
+
 static bool study_sitter(struct easel *easel, size_t index)
 {
     const struct sitter *all = easel->sitting->sitters, *sitter = &all[index];
@@ -62,10 +69,16 @@ static bool study_sitter(struct easel *easel, size_t index)
     if (alone.offset + alone.size > study->contents.size)
         return FAIL(&easel->why, "the contents of a region do not have its size");
     const struct sitter *base = sitter->base < 0 ? sitter : &all[sitter->base];
-    return find_statistics(easel, sitter, &study->statistics) &&
-           compare_extent(&study->tally, &alone, (struct version){base->reader, &base->blob},
-                          (struct version){sitter->reader, &sitter->blob}, &(struct tolerance){0},
-                          &easel->why);
+    const struct version expected = {base->reader, &base->blob}, actual = {sitter->reader, &sitter->blob};
+    const struct tolerance none = {0};
+    if (!find_statistics(easel, sitter, &study->statistics) ||
+        !compare_extent(&study->tally, &alone, expected, actual, &none, &easel->why))
+        return false;
+    if (study->tally.values || !may_hide_data(&alone))
+        return true;
+    alone.size -= alone.size % alone.type->size;
+    alone.type = type_of_bytes();
+    return compare_extent(&study->padding, &alone, expected, actual, &none, &easel->why);
 }
 
 static json_object *describe_sitter(const struct sitter *sitter, const struct study *study)
@@ -82,6 +95,7 @@ static json_object *describe_sitter(const struct sitter *sitter, const struct st
     if (sitter->base >= 0)
         json_add_count(json, "base", sitter->base);
     json_add_count(json, "differing", study->tally.elements);
+    json_add_count(json, "hidden", study->padding.elements);
     if (study->tally.values) {
         json_add_count(json, "first", study->tally.first.element);
         json_add_count(json, "worst", study->tally.worst.element);

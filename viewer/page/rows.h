@@ -20,6 +20,7 @@ enum row_flag {
     ROW_CHOSEN = 8,
     ROW_GROSS = 16,  /* bad by more than rounding */
     ROW_BLAMED = 32, /* by its explanation */
+    ROW_UNDECIDED = 64,
 };
 
 struct rows {

@@ -49,11 +49,17 @@ static void add_builds(json_object *list, struct catalog *catalog)
     }
 }
 
-void summary_add(json_object *root, const char *path, struct catalog *catalog)
+static const char *path_word(const char *path)
+{
+    return shell_word(transient(FORMAT("%s%s", *path == '-' ? "./" : "", path)));
+}
+
+void summary_add(json_object *root, const char *path, const char *other_path, struct catalog *catalog)
 {
     json_add_text(root, "version", CLCAP_VERSION);
     json_add_text(root, "name", basename(path));
-    json_add_text(root, "word", shell_word(transient(FORMAT("%s%s", *path == '-' ? "./" : "", path))));
+    json_add_text(root, "word", path_word(path));
+    json_add_text(root, "otherWord", other_path ? path_word(other_path) : NULL);
     json_add_count(root, "chunk", CHUNK_SIZE);
     add_process(root, catalog->reader);
     add_devices(json_add(root, "devices", json_new_list()), catalog->reader);

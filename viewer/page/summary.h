@@ -5,6 +5,6 @@
 #include "viewer/page/catalog.h"
 
 /* Adds the recorded process, the devices, the builds and any damage to the page's root object. */
-void summary_add(json_object *root, const char *path, struct catalog *catalog);
+void summary_add(json_object *root, const char *path, const char *other_path, struct catalog *catalog);
 
 #endif
