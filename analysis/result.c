@@ -10,11 +10,9 @@ void result_conclude(struct result *result, enum verdict verdict, const char *fo
     result->status = verdict_status(verdict);
     if (!format)
         return;
-    char *reason = NULL;
     va_list arguments;
     va_start(arguments, format);
-    if (vasprintf(&reason, format, arguments) < 0)
-        must_die();
+    char *reason = must_format_list(format, arguments);
     va_end(arguments);
     free(result->reason);
     result->reason = reason;

@@ -15,11 +15,9 @@
 
 void export_note(struct export_job *job, const char *format, ...)
 {
-    char *note = NULL;
     va_list arguments;
     va_start(arguments, format);
-    if (vasprintf(&note, format, arguments) < 0)
-        must_die();
+    char *note = must_format_list(format, arguments);
     va_end(arguments);
     if (!job->notes || !strstr(job->notes, note))
         text_append(&job->notes, "\n", "%s", note);

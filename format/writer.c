@@ -306,8 +306,8 @@ bool writer_flush_locked(struct writer *writer)
     if (writer->stopped)
         return false;
     struct output *output = writer->output;
-    if (!output_flush(output) ||
-        (writer->options.sync && output->synced < output->flushed && fdatasync(output->descriptor)))
+    if (!output_flush(output) || (writer->options.sync && output->synced < output->flushed &&
+                                  (!output_is_open(output) || fdatasync(output->descriptor))))
         return stop_for_errno(writer);
     output->synced = output->flushed;
     return true;

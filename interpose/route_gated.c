@@ -274,6 +274,10 @@ static cl_int run_eagerly(struct launch *launch, const struct launch_request *re
         step_done(gated);
         return status;
     } else {
+        /* The staging area is about to be lent again. The launch was ready, so this wait needs nothing of the
+         * caller. */
+        if (fetched)
+            next.clWaitForEvents(1, &fetched);
         snapshot_give_up(launch, CL_SUCCESS, "the driver refused the command that reads its outputs");
     }
     route_hand_over(launch, request, kernel, NULL);

@@ -111,8 +111,6 @@ static cl_int fetch_rows(struct staging *staging, const struct memory *image, ui
     for (uint64_t row = first, count; !status && row < end; row += count) {
         size_t origin[] = {0, row % shape->rows, row / shape->rows}, place = (row - first) * row_size;
         count = end - row < shape->rows - origin[1] ? end - row : shape->rows - origin[1];
-        /* NVIDIA refuses to copy several layers of a 1D array to a buffer at once. */
-        count = !slot && shape->type == CL_MEM_OBJECT_IMAGE1D_ARRAY ? 1 : count;
         size_t extent[] = {shape->width, count, 1};
         if (count == shape->rows)
             count *= extent[2] = (end - row) / shape->rows;

@@ -67,7 +67,9 @@ static void *serve(void *context)
 static void await_idle(void)
 {
     struct timespec deadline = clock_timespec(clock_now() + 2 * SECOND);
-    pthread_mutex_lock(&lock);
+    /* A signal handler may call exit on the thread that holds the lock. */
+    if (pthread_mutex_clocklock(&lock, CLOCK_MONOTONIC, &deadline))
+        return;
     while (busy && !pthread_cond_clockwait(&idle, &lock, CLOCK_MONOTONIC, &deadline)) {
     }
     pthread_mutex_unlock(&lock);
@@ -200,6 +202,8 @@ void station_post(struct station *station, struct job *job)
 void stations_after_fork(void)
 {
     pthread_mutex_init(&lock, NULL);
+    pthread_cond_init(&idle, NULL);
+    pthread_cond_init(&caught_up, NULL);
     stations = NULL;
     busy = 0;
     forks++;
