@@ -187,6 +187,11 @@ def test_subtle_differences_are_not_shown_as_equal(browser):
     assert browser.texts(".readout code") == ["records[1]", "0", "7"]
 
 
+def test_only_the_part_of_a_buffer_that_changed_is_marked(browser):
+    view(browser, record("pictures", "subtle", env={"PLANT": 1}), place="#call=1")
+    assert browser.texts(".tabs a")[1:] == ["keyschanged", "packetchanged", "records", "the bytes at the end of packet"]
+
+
 def test_an_edited_replay_says_so(browser, small):
     clcap("replay", small, 1, "--arg", "in[5]=2", "--html", "page.html", status=1)
     browser.open("page.html")

@@ -19,6 +19,20 @@ const STATES = {
   queued: "This call never became ready, so it has no inputs.",
 };
 
+/**
+ * Several extents can share a region that changed; a portrait tells of its own.
+ * @param {Extent} extent
+ * @param {Details} details
+ * @param {RecordOf<Portrait> | undefined} portrait
+ */
+async function hasChanged({ region }, { changed }, portrait) {
+  if (!changed.includes(region)) return false;
+  /** @type {Portrait | undefined} */
+  const known = portrait ? await record(portrait) : undefined;
+  const after = !known?.error && known?.versions.find(({ label }) => label === "after");
+  return !after || after.differing + after.hidden > 0;
+}
+
 /** @param {number} row One that has details. */
 async function loadCall(row) {
   /** @type {Details} */
@@ -29,6 +43,7 @@ async function loadCall(row) {
   const build = setup.build ? await record(setup.build) : undefined;
   /** @type {RecordOf<Portrait>[]} */
   const portraits = calls.portraits[row] ? await record(calls.portraits[row]) : [];
+  const changed = await Promise.all(setup.extents.map((own, i) => hasChanged(own, details, portraits[i])));
   const results = await loadResults(calls.results[row]);
   const findings = results.flatMap((result) => result.findings);
   return {
@@ -39,6 +54,7 @@ async function loadCall(row) {
     setup,
     build,
     portraits,
+    changed,
     results,
     findings,
   };
@@ -87,7 +103,7 @@ function chosenExtent(call, route) {
  */
 function fateOf(call, extent) {
   if (differs(call, extent)) return statusBadge("differs");
-  return call.details.changed.includes(extent.region) && make("span", "badge changed", "changed");
+  return call.changed[call.setup.extents.indexOf(extent)] && make("span", "badge changed", "changed");
 }
 
 /**
