@@ -1,5 +1,5 @@
 /* `why`: whose fault a bad call is. */
-#include "cli/command.h"
+#include "cli/page_file.h"
 
 #include "replay/session.h"
 #include "viewer/json.h"
@@ -41,8 +41,9 @@ static enum exit_status present(const struct answer *answer, bool json, struct p
                                             : YELLOW),
                cause_name(answer->cause), color(PLAIN), text);
     fflush(stdout);
-    if (page && !answer->is_build)
-        page_add_explanation(page, answer->number, cause_name(answer->cause), text);
+    if (page)
+        page_add_explanation(page, &(struct explanation){answer->number, answer->is_build,
+                                                         cause_name(answer->cause), text, &answer->findings});
     free(text);
     return status;
 }
@@ -82,7 +83,9 @@ static enum exit_status explain_suspect(struct lab *lab, bool json, struct page 
 
 static void add_results(void *page, const struct result *results, size_t count)
 {
-    page_add_results(page, results, count);
+    /* This replay has a short limit, which a slow kernel can pass. The answer tells of a real hang. */
+    if (count && results->verdict != VERDICT_TIMEOUT)
+        page_add_results(page, results, count);
 }
 
 static void announce_nothing(const struct target *target, const Cap__Device *recorded, bool same)
@@ -143,7 +146,7 @@ static int command_why(int count, char **words)
         {"budget", KEY_WHY_BUDGET, "SECONDS", 0, "Spend at most this on experiments (default 60)", 0},
         {"device", 'd', "SEL", 0, "Start from this device (default: the recorded one, else the first)", 0},
         {"html", KEY_WHY_HTML, "FILE", 0, "Also write the answer into a page, as 'clcap view' makes", 0},
-        {"force", 'f', NULL, 0, "Let that page replace a capture", 0},
+        {"force", 'f', NULL, 0, "Let that page replace a capture, or a file not named as HTML", 0},
         OPTION_TYPE,
         OPTION_JSON,
         {0}};
@@ -175,7 +178,7 @@ static int command_why(int count, char **words)
                 ? NULL
                 : transient(FORMAT("build:%" PRIu64, reader_last(capture.reader, RECORD_BUILD)));
         if (capture_choose(&capture, calls, &request) &&
-            (!wishes.html || output_open(&html, wishes.html, wishes.force, false)))
+            (!wishes.html || page_file_open(&html, wishes.html, wishes.force)))
             status = explain(&capture, &request, &wishes, html.file);
     }
     if (html.file && !output_close(&html, status >= 0) && status >= 0)

@@ -22,8 +22,15 @@ void page_name_other(struct page *page, const char *path);
 /* Takes all the results of one call, and keeps what it needs of them. */
 void page_add_results(struct page *page, const struct result *results, size_t count);
 
-/* Adds the answer of `clcap why` for a call: its cause, and a few lines of plain text. */
-void page_add_explanation(struct page *page, uint64_t call, const char *cause, const char *text);
+/* An answer of `clcap why`. */
+struct explanation {
+    uint64_t number; /* of the call, or of the build */
+    bool is_build;
+    const char *cause, *text;
+    const struct findings *findings;
+};
+
+void page_add_explanation(struct page *page, const struct explanation *explanation);
 
 /* Writes the page and frees it; the capture is still open. Errors of `out` are the caller's to find. Damage
  * to the capture is no failure, since the page shows what is sound and marks the rest: `why` then names some

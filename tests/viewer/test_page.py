@@ -230,6 +230,27 @@ def test_findings_are_on_their_lines(browser):
     assert "counts[10]" in browser.text(".explanation pre")
 
 
+def test_what_why_finds_under_oclgrind_is_on_its_lines(browser):
+    capture = record("hazards", "bug_missing_barrier", status=None)
+    [answer] = rows("why", capture, 1, "--html", "page.html", status=1)
+    browser.open("page.html", "#call=1")
+    race = next(finding for finding in answer["findings"] if finding["kind"] == "data-race")
+    assert str(race["line"]) in browser.texts(".faulty .gutter")
+    assert any(note.startswith("data-race") for note in browser.texts(".faulty ~ .note"))
+
+
+def test_an_answer_about_a_build_is_shown(browser):
+    [answer] = rows("why", record("pictures", "failed_build"), "--html", "page.html", status=None)
+    browser.open("page.html")
+    assert browser.text("main h3") == "Build 1" and browser.text(".explanation .badge") == answer["cause"]
+
+
+def test_a_short_budget_is_no_fault_of_the_call(browser, small):
+    rows("why", small, 1, "--html", "page.html", "--budget", "0.001", status=2)
+    browser.open("page.html")
+    assert browser.texts("#calls .badge") == ["undecided"]
+
+
 def test_an_overview_hides_no_lone_nan(browser, large):
     view(browser, large, "--budget", "1MB", place="#call=3&arg=out")
     assert os.path.getsize("page.html") <= 1000000

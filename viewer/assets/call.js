@@ -45,7 +45,9 @@ async function loadCall(row) {
   const portraits = calls.portraits[row] ? await record(calls.portraits[row]) : [];
   const changed = await Promise.all(setup.extents.map((own, i) => hasChanged(own, details, portraits[i])));
   const results = await loadResults(calls.results[row]);
-  const findings = results.flatMap((result) => result.findings);
+  /** @type {Explanation[]} */
+  const explanations = calls.explanation[row] ? [await record(calls.explanation[row])] : [];
+  const findings = [...explanations, ...results].flatMap((own) => own.findings);
   return {
     row,
     number: calls.number[row],

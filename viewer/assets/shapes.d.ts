@@ -162,5 +162,8 @@ interface Results {
 
 interface Explanation {
   cause: string;
+  /** 0 if it is of a call. */
+  build: number;
+  findings: Finding[];
   text: string;
 }

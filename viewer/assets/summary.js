@@ -80,7 +80,10 @@ async function others() {
   const records = await Promise.all(root.others.slice(0, MOST_ROWS).map((number) => record(number)));
   const cards = records.flatMap((other) =>
     "cause" in other
-      ? [explanationCard(other)]
+      ? [
+          other.build > 0 && make("h3", "", link({ build: other.build }, `Build ${other.build}`)),
+          explanationCard(other),
+        ]
       : other.results.flatMap((result) => [
           make(
             "h3",

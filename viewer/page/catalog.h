@@ -17,6 +17,9 @@ uint64_t catalog_build(struct catalog *catalog, uint64_t number);
 uint64_t catalog_results(struct catalog *catalog, const struct result *results, size_t count,
                          uint64_t earlier);
 
+/* Adds to what json_of_findings made the places of the findings in the recorded files. */
+void catalog_place_findings(json_object *list, const struct findings *findings);
+
 /* False if the call did not end. */
 bool region_changed(const struct reader *reader, const struct call_region *region);
 

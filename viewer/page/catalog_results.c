@@ -13,17 +13,22 @@ static void add_place(json_object *places, const struct source_line *line)
     json_add_count(place, "line", line->actual);
 }
 
-/* What --json has, with the terminal's words and the places of the findings in the recorded files. */
-static json_object *describe_result(const struct result *result)
+void catalog_place_findings(json_object *list, const struct findings *findings)
 {
-    json_object *json = json_of_result(result), *findings = json_object_object_get(json, "findings");
-    for (size_t i = 0; i < result->findings.count; i++) {
-        const struct finding *finding = &result->findings.items[i];
-        json_object *places = json_add(json_object_array_get_idx(findings, i), "places", json_new_list());
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->items[i];
+        json_object *places = json_add(json_object_array_get_idx(list, i), "places", json_new_list());
         add_place(places, &finding->source);
         if (finding->other_line != finding->line)
             add_place(places, &finding->other_source);
     }
+}
+
+/* What --json has, with the terminal's words and the places of the findings. */
+static json_object *describe_result(const struct result *result)
+{
+    json_object *json = json_of_result(result);
+    catalog_place_findings(json_object_object_get(json, "findings"), &result->findings);
     struct result rest = *result;
     struct text_stream stream;
     rest.findings.count = 0;

@@ -137,14 +137,18 @@ void page_add_results(struct page *page, const struct result *results, size_t co
         describe(page, row, &allowance, results, count);
 }
 
-void page_add_explanation(struct page *page, uint64_t call, const char *cause, const char *text)
+void page_add_explanation(struct page *page, const struct explanation *explanation)
 {
-    struct row *row = rows_find(&page->rows, call);
+    const char *cause = explanation->cause;
+    struct row *row = explanation->is_build ? NULL : rows_find(&page->rows, explanation->number);
     bool undecided = !strcmp(cause, "undecided"),
          blames = !undecided && strcmp(cause, "none") != 0 && strcmp(cause, "rounding") != 0;
     json_object *json = json_new();
     json_add_text(json, "cause", cause);
-    json_add_text(json, "text", text ? text : "");
+    json_add_text(json, "text", explanation->text);
+    json_add_count(json, "build", explanation->is_build ? explanation->number : 0);
+    catalog_place_findings(json_add(json, "findings", json_of_findings(explanation->findings)),
+                           explanation->findings);
     uint64_t record = store_record(page->store, json);
     if (row) {
         row->explanation = record;
@@ -152,6 +156,7 @@ void page_add_explanation(struct page *page, uint64_t call, const char *cause, c
                 blames ? ROW_BAD | ROW_GROSS | ROW_BLAMED : ROW_CHOSEN | (undecided ? ROW_UNDECIDED : 0));
     } else {
         json_add_count(page->others, NULL, record);
+        page->others_bad += blames;
     }
 }
 
