@@ -52,7 +52,7 @@ enum {
     {"html", KEY_HTML, "FILE", 0, "Also write the results as a page for a browser", 0}, \
     {"save", KEY_SAVE, "FILE", 0, "Also write the replay as a capture; one for each device", 0}, \
     {"shard", KEY_SHARD, "I/N", 0, "Take only part I, from 1, of N equal parts of the calls", 0}, \
-    {"force", 'f', NULL, 0, "Let --save replace a file, and any output replace a capture", 0}
+    {"force", 'f', NULL, 0, "Let an output replace any file, even a capture", 0}
 // clang-format on
 
 const struct argp_option REPLAY_OPTIONS[] = {

@@ -26,8 +26,8 @@ void *extension_real(cl_platform_id platform, const char *name);
         return answer;                                                     \
     }
 
-cl_platform_id platform_of_queue(cl_command_queue queue);
-cl_platform_id platform_of_kernel(cl_kernel kernel);
+cl_platform_id platform_of_queue(cl_command_queue handle);
+cl_platform_id platform_of_kernel(cl_kernel handle);
 
 extern const struct extension_hook USM_HOOKS[];
 

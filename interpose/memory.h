@@ -45,7 +45,7 @@ struct memory {
 
 /* An object that is its own root, not yet in any table. */
 struct memory *memory_create(Cap__Region__Kind kind, cl_context context, uint64_t size, cl_mem_flags flags);
-void memory_destroy(void *memory);
+void memory_destroy(void *object);
 
 /* Held for the caller; NULL unless `value` is a handle that the program holds. */
 struct memory *memory_find(const void *value);

@@ -34,6 +34,7 @@ static pthread_mutex_t known_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static bool add_bytes(struct bytes *bytes, const void *data, size_t size)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): recorder_need returns what it is given. */
     char *longer = recorder_need(realloc(bytes->data, bytes->size + size + 1));
     if (!longer)
         return false;

@@ -94,6 +94,7 @@ static void poll_list(struct write_list *list, struct pending_write **ended)
         if (over || !is_blocked(write))
             take_effect(write);
         if (over) {
+            /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a list with a member has a head. */
             DL_DELETE(list->writes, write);
             DL_APPEND(*ended, write);
         } else if (write->done && !list->lane.out_of_order) {
@@ -110,6 +111,7 @@ static struct pending_write *poll_all(void)
     {
         poll_list(list, &ended);
         if (!list->writes) {
+            /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference) */
             DL_DELETE(lists, list);
             free(list);
         }
