@@ -7,7 +7,9 @@ import pytest
 
 from support import contents, drivers, record, verdicts
 
-QUICK = [(1, "pocl", "best"), (2, "pocl", "eager"), (3, "pocl", "gated"), (4, "intel", "best")]
+# Intel's driver needs a newer C++ library than the one that the sanitizers load.
+QUICK = [(4, "intel", "best"), *(pytest.param(seed, "pocl", route, marks=pytest.mark.sanitize)
+                                 for seed, route in enumerate(["best", "eager", "gated"], 1))]
 LONG = [pytest.param(seed, ["pocl", "intel"][seed % 2], ["best", "eager", "gated"][seed % 3], marks=pytest.mark.slow)
         for seed in range(10, 70)]
 
@@ -19,7 +21,6 @@ def pieces(data):
         data = data[8 + size:]
 
 
-@pytest.mark.sanitize
 @pytest.mark.parametrize("seed, driver, route", QUICK + LONG)
 def test_the_capture_agrees_with_the_model(seed, driver, route):
     steps = 60 if seed < 10 else 300
