@@ -1,6 +1,7 @@
 #include "replay/prelude.h"
 
 #include "analysis/parse.h"
+#include "format/contents.h"
 
 /* Where Oclgrind has no precompiled header, it declares the built-in functions only after the user's
  * -include. OpenCL C 1.1 has no static functions, and no linking that would need them. */
@@ -30,4 +31,37 @@ bool prelude_add(struct trial *trial, struct fleet *fleet, const struct call *ca
     free(whole);
     free(builds);
     return added;
+}
+
+static bool inline_prelude(Cap__Build *build, struct fleet *fleet)
+{
+    struct failure ignored;
+    Cap__Header *header = build->n_headers ? build->headers[build->n_headers - 1] : NULL;
+    char *option = FORMAT("-include %s ", header ? header->path : ""), *prelude = NULL, *source = NULL;
+    bool inlined = !header || !text_starts(build->options, option);
+    if (!inlined && (prelude = contents_load(fleet->reader, header->text, NULL, &ignored)) &&
+        (source = contents_load(fleet->reader, build->code, NULL, &ignored))) {
+        const char *mark = "\xef\xbb\xbf";
+        char *text =
+            FORMAT("%s#line 1\n%s", prelude, source + (text_starts(source, mark) ? strlen(mark) : 0));
+        for (size_t i = 0; i < build->n_absolute_includes; i++)
+            build->absolute_includes[i]->offset += strlen(text) - strlen(source);
+        build->code = edits_store(fleet, text, strlen(text));
+        message_set_text(&build->options, COPY(build->options + strlen(option)));
+        record_free(build->headers[--build->n_headers]);
+        free(text);
+        inlined = true;
+    }
+    free(option);
+    free(prelude);
+    free(source);
+    return inlined;
+}
+
+bool prelude_inline(struct trial *trial, struct fleet *fleet)
+{
+    bool inlined = true;
+    for (size_t i = 0; i < trial->build_count; i++)
+        inlined &= inline_prelude(trial->builds[i]->build, fleet);
+    return inlined;
 }

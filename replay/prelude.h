@@ -9,4 +9,8 @@
 bool prelude_add(struct trial *trial, struct fleet *fleet, const struct call *call, const char *path,
                  const char *text, struct failure *why);
 
+/* Moves the header that was added last into each source itself, for a real driver: PoCL refuses -include.
+ * Oclgrind is better off with the header, since it lists source by lines that ignore #line. */
+bool prelude_inline(struct trial *trial, struct fleet *fleet);
+
 #endif

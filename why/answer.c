@@ -6,20 +6,12 @@
 
 #include <stdarg.h>
 
-/* Sets `text` from the calling function's `format` and what follows it. */
-#define FORMAT_REST(text)                         \
-    do {                                          \
-        va_list rest;                             \
-        va_start(rest, format);                   \
-        if (vasprintf(&(text), format, rest) < 0) \
-            must_die();                           \
-        va_end(rest);                             \
-    } while (0)
-
 void lines_add(struct lines *lines, const char *format, ...)
 {
-    char *line = NULL;
-    FORMAT_REST(line);
+    va_list rest;
+    va_start(rest, format);
+    char *line = must_format_list(format, rest);
+    va_end(rest);
     APPEND(lines->items, lines->count, line);
 }
 
@@ -27,13 +19,19 @@ void answer_conclude(struct answer *answer, enum cause cause, const char *format
 {
     free(answer->summary);
     answer->cause = cause;
-    FORMAT_REST(answer->summary);
+    va_list rest;
+    va_start(rest, format);
+    answer->summary = must_format_list(format, rest);
+    va_end(rest);
 }
 
 void answer_suggest(struct answer *answer, const char *format, ...)
 {
     free(answer->next);
-    FORMAT_REST(answer->next);
+    va_list rest;
+    va_start(rest, format);
+    answer->next = must_format_list(format, rest);
+    va_end(rest);
 }
 
 const char *cause_name(enum cause cause)

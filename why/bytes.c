@@ -62,14 +62,14 @@ void call_set_input(struct call *call, size_t region, uint64_t blob)
     call->inputs->contents[region] = call->regions[region].before = blob;
 }
 
-bool call_bears_nan(const struct reader *reader, const struct call *call, const struct typed_call *typed)
+uint64_t call_new_nans(const struct reader *reader, const struct call *call, const struct typed_call *typed)
 {
     struct failure ignored;
     struct nan_births births = {0};
-    bool born = false;
+    uint64_t born = 0;
     if (nans_find(&births, reader, call, typed, &ignored))
         for (size_t i = 0; i < births.changes.count; i++)
-            born |= births.changes.differences[i].tally.new_nans != 0;
+            born += births.changes.differences[i].tally.new_nans;
     nan_births_free(&births);
     return born;
 }

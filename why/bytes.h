@@ -18,8 +18,8 @@ bool bytes_differ(const struct reader *reader, uint64_t before, uint64_t after, 
 /* Gives a copied call other inputs for one region. */
 void call_set_input(struct call *call, size_t region, uint64_t blob);
 
-/* Whether its outputs hold a NaN where its inputs did not. */
-bool call_bears_nan(const struct reader *reader, const struct call *call, const struct typed_call *typed);
+/* How many NaNs its outputs hold where its inputs did not. */
+uint64_t call_new_nans(const struct reader *reader, const struct call *call, const struct typed_call *typed);
 
 /* Of all its regions together. */
 uint64_t call_memory(const struct call *call);

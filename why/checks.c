@@ -306,6 +306,12 @@ static const struct witness *check_group(struct hunt *hunt, const struct witness
         conclude_from_oclgrind(inquiry, &result, &hunt->box);
     else if (was_simulated(&result))
         sample = run_box(hunt, lab_rig(lab, fleet_oclgrind(&lab->fleet, &ignored)), &hunt->box, NULL);
+    if (sample.outputs) {
+        struct trial plain = {0};
+        if (variant_split(&plain, &lab->fleet, &hunt->call, &hunt->grid))
+            inquiry->lapse = find_lapse(inquiry, &hunt->call, &plain);
+        trial_free(&plain);
+    }
     bool with_a = agrees_about(lab, hunt->element, &sample, &a->sample),
          with_b = agrees_about(lab, hunt->element, &sample, &b->sample);
     result_free(&result);

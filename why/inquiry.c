@@ -163,6 +163,19 @@ static void check_nans(struct inquiry *inquiry)
     nan_births_free(&births);
 }
 
+/* Only Oclgrind sees a race that this device's scheduling hides. */
+static void conclude_clean(struct inquiry *inquiry)
+{
+    struct answer *answer = inquiry->answer;
+    struct failure ignored;
+    bool absent = !lab_checker(inquiry->lab, &ignored);
+    bool shares = absent && KERNEL_MAY_USE(inquiry->lab->reader, inquiry->call.kernel, "local", "barrier");
+    answer_conclude(answer, shares ? CAUSE_UNDECIDED : CAUSE_NONE, "no fault was found%s",
+                    answer->simulable ? "" : ", but races could not be looked for");
+    if (absent)
+        answer_suggest(answer, "install Oclgrind (apt install oclgrind), and ask again");
+}
+
 /* When no experiment found a fault. */
 static void conclude_without_fault(struct inquiry *inquiry)
 {
@@ -198,7 +211,7 @@ static void conclude_without_fault(struct inquiry *inquiry)
         check_nans(inquiry);
     }
     if (inquiry_is_open(inquiry))
-        answer_conclude(answer, CAUSE_NONE, "no fault was found");
+        conclude_clean(inquiry);
 }
 
 /* A program that does not wait for a launch may be gone before it ends. Only a replay shows what it writes.

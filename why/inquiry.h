@@ -13,6 +13,11 @@ struct witness {
     char *label; /* "on pocl unoptimised" */
 };
 
+/* Something undefined that a kernel does, and that Oclgrind's checks do not report. */
+struct lapse {
+    const char *summary, *evidence, *advice;
+};
+
 struct inquiry {
     struct lab *lab;
     struct answer *answer;
@@ -27,8 +32,9 @@ struct inquiry {
 
     bool guards_clean, oclgrind_clean;
     bool simulated_whole, oclgrind_hung;
-    bool moves_with_memory; /* the results changed when only the buffers' addresses did */
-    bool hurried;           /* something was left out for lack of time */
+    bool moves_with_memory;    /* the results changed when only the buffers' addresses did */
+    const struct lapse *lapse; /* in the work-group that check_writer found */
+    bool hurried;              /* something was left out for lack of time */
 };
 
 /* With CHECKS_ONLY it compares no compilers and looks at no other call. */
@@ -61,6 +67,10 @@ void check_sensitivity(struct inquiry *inquiry, const struct witness *a, const s
  * of different drivers. */
 const char *find_excuse(struct inquiry *inquiry, const struct witness *suspect,
                         const struct witness *dissenter, bool across);
+
+/* Runs the call, or a part of it, under Oclgrind several times. NULL if it shows none. A lapse may be
+ * harmless, so it counts only where results disagree for no other reason. */
+const struct lapse *find_lapse(struct inquiry *inquiry, const struct call *call, const struct trial *trial);
 
 /* Concludes from all the witnesses, unless they agree. */
 void judge_witnesses(struct inquiry *inquiry);

@@ -157,6 +157,21 @@ static bool is_clean_when_cut(struct inquiry *inquiry, const struct witness *sus
     return clean;
 }
 
+/* For a disagreement that has no excuse. Returns whether it concluded. */
+static bool blame_lapse(struct inquiry *inquiry, const struct witness *suspect,
+                        const struct witness *dissenter)
+{
+    const struct lapse *lapse =
+        inquiry->simulated_whole ? find_lapse(inquiry, &inquiry->call, &(struct trial){0}) : inquiry->lapse;
+    if (!lapse)
+        return false;
+    answer_conclude(inquiry->answer, CAUSE_KERNEL, "%s", lapse->summary);
+    show_disagreement(inquiry, suspect, dissenter);
+    lines_add(&inquiry->answer->evidence, "%s", lapse->evidence);
+    answer_suggest(inquiry->answer, "%s", lapse->advice);
+    return true;
+}
+
 /* Concludes, if the suspect has a dissenter. */
 static void try_suspect(struct inquiry *inquiry, const struct witness *suspect, struct standing standing)
 {
@@ -178,6 +193,10 @@ static void try_suspect(struct inquiry *inquiry, const struct witness *suspect, 
     if (sampled && !inquiry->oclgrind_clean && backed == dissenter)
         inquiry->oclgrind_clean = is_clean_when_cut(inquiry, suspect, dissenter);
     const char *excuse = find_excuse(inquiry, suspect, dissenter, !same_driver(inquiry, suspect, dissenter));
+    if (!excuse && blame_lapse(inquiry, suspect, dissenter))
+        return;
+    if (!excuse && !lab_time_left(inquiry->lab))
+        excuse = "the time ran out before the kernel was cleared (see --budget)";
     if (!excuse && (standing.supported || (sampled ? backed != dissenter : !standing.seconded)))
         excuse = standing.supported || backed == suspect ? "each result has more than one compiler behind it"
                  : sampled ? "the work-group that wrote it, run alone, confirms neither result"
@@ -233,6 +252,9 @@ void judge_witnesses(struct inquiry *inquiry)
     const struct witness *baseline = inquiry->baseline;
     struct standing own = standing_of(inquiry, baseline);
     if (own.dissenter && own.supported && own.only_simulator_dissents) {
+        if (!find_excuse(inquiry, baseline, own.dissenter, true) &&
+            blame_lapse(inquiry, baseline, own.dissenter))
+            return;
         lines_add(&inquiry->answer->evidence,
                   "note: Oclgrind alone gives other results, which points at Oclgrind");
         own.dissenter = NULL;

@@ -26,7 +26,7 @@ struct test {
 
 static bool same_finding(const struct finding *a, const struct finding *b)
 {
-    return !strcmp(a->kind, b->kind) &&
+    return !strcmp(a->kind, b->kind) && (a->offset < 0) == (b->offset < 0) &&
            !strcmp(a->argument ? a->argument : "", b->argument ? b->argument : "");
 }
 
@@ -38,20 +38,28 @@ static const struct finding *find_like(const struct findings *findings, const st
     return NULL;
 }
 
-/* Any kernel overruns a buffer that is cut short enough, so the finding may not become more frequent. */
+/* Any kernel overruns a buffer that is cut short enough, and many go astray on an input of zeros. Neither may
+ * make the finding more frequent, nor may zeros move it. */
 static bool keeps_finding(struct test *test, struct findings *findings)
 {
     struct reduction *reduction = test->reduction;
-    if (!reduction->wanted.count) {
+    const struct specimen *best = &reduction->best;
+    bool first = !reduction->wanted.count;
+    if (first) {
         reduction->wanted = *findings;
         *findings = (struct findings){0};
-        test->specimen->count = reduction->wanted.count ? reduction->wanted.items->count : 0;
-        return reduction->wanted.count;
     }
-    const struct finding *found = find_like(findings, reduction->wanted.items);
-    test->specimen->count = found ? found->count : 0;
-    return found && (found->count <= reduction->best.count ||
-                     call_memory(&test->specimen->call) == call_memory(&reduction->best.call));
+    const struct finding *found = !reduction->wanted.count ? NULL
+                                  : first                  ? reduction->wanted.items
+                                                           : find_like(findings, reduction->wanted.items);
+    if (!found)
+        return false;
+    test->specimen->count = found->count;
+    test->specimen->offset = found->offset;
+    if (reduction->zeroing)
+        return found->count <= best->count && found->offset == best->offset;
+    return first || found->count <= best->count ||
+           call_memory(&test->specimen->call) == call_memory(&best->call);
 }
 
 static struct result simulate(struct test *test)
@@ -80,12 +88,15 @@ static bool has_no_new_fault(struct test *test, const struct result *result)
     return sound;
 }
 
+/* A NaN where there was none, as from 0 / 0 in zeroed inputs, has another cause. */
 static bool gives_nan(struct test *test, const struct sample *sample)
 {
     struct call *call = &test->specimen->call;
     for (size_t i = 0; i < call->region_count; i++)
         call->regions[i].after = sample->outputs[i];
-    return call_bears_nan(test->reduction->lab->reader, call, &test->types.typed);
+    uint64_t count = call_new_nans(test->reduction->lab->reader, call, &test->types.typed);
+    test->specimen->count = count;
+    return count && (!test->reduction->tries || count <= test->reduction->best.count);
 }
 
 /* Where the answer rests on a reference, that must still run, and give something else. */
@@ -192,11 +203,20 @@ bool reduction_open(struct reduction *reduction, struct lab *lab, const struct a
 /* What was zeroed without a check is checked as a whole, and taken back if that fails. */
 static void reduce_contents_soundly(struct reduction *reduction)
 {
+    const struct symptom *symptom = &reduction->answer->symptom;
+    if (!symptom->reference && (symptom->kind == SYMPTOM_HANG || symptom->kind == SYMPTOM_CRASH)) {
+        lines_add(&reduction->remarks,
+                  "the inputs are kept, since zeros could make it fail for another reason");
+        return;
+    }
     struct specimen before = specimen_copy(&reduction->best);
     struct lab *lab = reduction->lab;
     before.outputs = reduction->best.outputs ? lab_keep(lab, &before.call, reduction->best.outputs) : NULL;
     before.count = reduction->best.count;
+    before.offset = reduction->best.offset;
+    reduction->zeroing = true;
     reduce_contents(reduction);
+    reduction->zeroing = false;
     if (reduction->answer->simulable && !reduction_try(reduction, specimen_copy(&reduction->best), true) &&
         lab_time_left(lab)) {
         struct specimen unsound = reduction->best;

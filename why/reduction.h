@@ -10,7 +10,8 @@ struct specimen {
     struct call call;
     struct trial trial;
     uint64_t *outputs; /* of the symptom's reference, if it has one */
-    uint64_t count;    /* of the finding */
+    uint64_t count;    /* of the finding, or of the NaNs */
+    int64_t offset;    /* of the finding */
 };
 
 struct reduction {
@@ -21,6 +22,7 @@ struct reduction {
     struct specimen best;
     struct findings wanted; /* its first is the finding to keep, if the symptom is one */
     uint64_t limit;         /* for each run of the kernel */
+    bool zeroing;           /* so the finding must stay just as it is */
     uint64_t tries;
     struct lines remarks;
 };

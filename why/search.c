@@ -8,7 +8,12 @@
 
 #include <inttypes.h>
 
-enum { MOST_FAILURES = 3 };
+enum { MOST_FAILURES = 3, MOST_LATER_CALLS = 64 };
+
+struct later_calls {
+    uint64_t numbers[MOST_LATER_CALLS], shapes[MOST_LATER_CALLS];
+    size_t count;
+};
 
 struct search {
     struct lab *lab;
@@ -16,6 +21,8 @@ struct search {
     int rank;
     uint64_t *firsts; /* the first complete call of each kernel */
     size_t first_count;
+    struct later_calls varied, alike; /* launched in a way of their own, and as one of those was */
+    size_t later_examined;
     size_t examined[DEPTH_FULL + 1];
     uint64_t unfinished, refused, replayed;
     bool cut_short;
@@ -81,12 +88,49 @@ static void examine_builds(struct search *search, bool unfinished)
     }
 }
 
+/* A digest of all that a launch is given, but for the contents of its memory. */
+static uint64_t shape_of(const struct call *call)
+{
+    struct grid grid = grid_of(call->launch);
+    uint64_t shape = hash_seeded(call->kernel->name, strlen(call->kernel->name), call->kernel->build);
+    shape = hash_seeded(grid.global, sizeof grid.global, shape);
+    shape = hash_seeded(grid.local, sizeof grid.local, shape);
+    shape = hash_seeded(grid.offset, sizeof grid.offset, shape);
+    for (size_t i = 0; i < call->launch->n_arguments; i++) {
+        const Cap__Argument *argument = call->launch->arguments[i];
+        uint64_t place[] = {argument->size, argument->offset,
+                            argument_has_memory(argument) ? call->regions[argument->region].shape->allocation
+                                                          : 0};
+        shape = hash_seeded(place, sizeof place, shape);
+        if (argument->value.len)
+            shape = hash_seeded(argument->value.data, argument->value.len, shape);
+    }
+    return shape;
+}
+
+static void note_later_call(struct search *search, const struct call *call)
+{
+    if (search->varied.count == MOST_LATER_CALLS)
+        return;
+    uint64_t shape = shape_of(call);
+    struct later_calls *list = &search->varied;
+    for (size_t i = 0; i < search->varied.count; i++)
+        if (search->varied.shapes[i] == shape)
+            list = &search->alike;
+    if (list->count < MOST_LATER_CALLS) {
+        list->shapes[list->count] = shape;
+        list->numbers[list->count++] = call->number;
+    }
+}
+
 static void note_kernel(struct search *search, const struct call *call, const Cap__Kernel ***kernels,
                         size_t *count)
 {
     for (size_t i = *count; i-- > 0;)
-        if ((*kernels)[i]->build == call->kernel->build && !strcmp((*kernels)[i]->name, call->kernel->name))
+        if ((*kernels)[i]->build == call->kernel->build && !strcmp((*kernels)[i]->name, call->kernel->name)) {
+            note_later_call(search, call);
             return;
+        }
     APPEND(*kernels, *count, call->kernel);
     APPEND(search->firsts, search->first_count, call->number);
 }
@@ -120,7 +164,7 @@ static bool bears_nan(struct search *search, const struct call *call)
 {
     struct typed_call typed = {0};
     typing_apply(search->lab->typing, call, &typed);
-    bool born = call_bears_nan(search->lab->reader, call, &typed);
+    bool born = call_new_nans(search->lab->reader, call, &typed) != 0;
     typed_call_free(&typed);
     return born;
 }
@@ -182,6 +226,20 @@ static void examine_kernels(struct search *search, enum depth depth)
     }
 }
 
+/* A kernel may be sound with the arguments of its first call only. This takes just the time that is spare. */
+static void examine_later_calls(struct search *search)
+{
+    uint64_t until = clock_now() + lab_share(search->lab, 4);
+    bool cut_short = search->cut_short;
+    size_t varied = search->varied.count, count = varied + search->alike.count;
+    for (size_t i = 0; i < count && i < MOST_LATER_CALLS && clock_now() < until; i++) {
+        examine(search, i < varied ? search->varied.numbers[i] : search->alike.numbers[i - varied],
+                DEPTH_CHECKS_ONLY, 0, "picked by examining the later calls of each kernel");
+        search->later_examined += lab_time_left(search->lab) != 0;
+    }
+    search->cut_short = cut_short;
+}
+
 /* With nothing found, the answer is about the capture as much as about the call. */
 static void sum_up(struct search *search)
 {
@@ -190,13 +248,12 @@ static void sum_up(struct search *search)
     if (best->cause >= CAUSE_UNDECIDED)
         return;
     free(best->chosen);
-    best->chosen =
-        FORMAT("no call is a suspect: %s of %s replayed as recorded between guard bands; of %s, %zu went "
-               "through the checks and %zu through every experiment",
-               human_count(search->replayed), counted(reader_count(lab->reader, RECORD_CALL), "call"),
-               counted(search->first_count, "kernel"),
-               search->examined[search->first_count > 1 ? DEPTH_CHECKS_ONLY : DEPTH_FULL],
-               search->examined[DEPTH_FULL]);
+    best->chosen = FORMAT(
+        "no call is a suspect: of %s, %s replayed as recorded between guard bands, %zu went through the "
+        "checks and %zu through every experiment",
+        counted(reader_count(lab->reader, RECORD_CALL), "call"), human_count(search->replayed),
+        search->examined[search->first_count > 1 ? DEPTH_CHECKS_ONLY : DEPTH_FULL] + search->later_examined,
+        search->examined[DEPTH_FULL]);
     if (search->cut_short) {
         answer_conclude(best, CAUSE_UNDECIDED, "no fault was found in the capture before the time ran out");
         answer_suggest(best, "clcap why %s --budget %" PRIu64, shell_word(lab->path),
@@ -230,6 +287,7 @@ bool inquire_capture(struct lab *lab, struct answer *answer)
     if (search.first_count > 1)
         examine_kernels(&search, DEPTH_CHECKS_ONLY);
     examine_kernels(&search, DEPTH_FULL);
+    examine_later_calls(&search);
     if (!answer->summary)
         examine(&search, reader_next(lab->reader, RECORD_CALL, 0), DEPTH_FULL, 0, NULL);
     if (answer->summary)

@@ -64,44 +64,10 @@ static bool vary(Cap__Build *build, enum variant variant)
     return drop_math(build);
 }
 
-/* PoCL refuses -include, so the header that prelude_add just added goes into the source itself. */
-static bool inline_prelude(Cap__Build *build, struct fleet *fleet)
-{
-    struct failure ignored;
-    Cap__Header *header = build->n_headers ? build->headers[build->n_headers - 1] : NULL;
-    char *option = FORMAT("-include %s ", header ? header->path : ""), *prelude = NULL, *source = NULL;
-    bool inlined = !header || !text_starts(build->options, option);
-    if (!inlined && (prelude = contents_load(fleet->reader, header->text, NULL, &ignored)) &&
-        (source = contents_load(fleet->reader, build->code, NULL, &ignored))) {
-        const char *mark = "\xef\xbb\xbf";
-        char *text =
-            FORMAT("%s#line 1\n%s", prelude, source + (text_starts(source, mark) ? strlen(mark) : 0));
-        for (size_t i = 0; i < build->n_absolute_includes; i++)
-            build->absolute_includes[i]->offset += strlen(text) - strlen(source);
-        build->code = edits_store(fleet, text, strlen(text));
-        message_set_text(&build->options, COPY(build->options + strlen(option)));
-        record_free(build->headers[--build->n_headers]);
-        free(text);
-        inlined = true;
-    }
-    free(option);
-    free(prelude);
-    free(source);
-    return inlined;
-}
-
-static bool inline_preludes(struct trial *trial, struct fleet *fleet)
-{
-    bool inlined = true;
-    for (size_t i = 0; i < trial->build_count; i++)
-        inlined &= inline_prelude(trial->builds[i]->build, fleet);
-    return inlined;
-}
-
 bool variant_split(struct trial *trial, struct fleet *fleet, const struct call *call, const struct grid *grid)
 {
     struct failure ignored;
-    return groups_prepare(trial, fleet, call, grid, &ignored) && inline_preludes(trial, fleet);
+    return groups_prepare(trial, fleet, call, grid, &ignored) && prelude_inline(trial, fleet);
 }
 
 bool variant_apply(struct trial *trial, struct fleet *fleet, uint64_t build, enum variant variant)
@@ -118,7 +84,7 @@ bool variant_apply(struct trial *trial, struct fleet *fleet, uint64_t build, enu
     struct call call = {.kernel = &(Cap__Kernel){.build = build}};
     return variant == VARIANT_UNFUSED ? prelude_add(trial, fleet, &call, "/clcap-unfused.h",
                                                     "#pragma OPENCL FP_CONTRACT OFF\n", &ignored) &&
-                                            inline_preludes(trial, fleet)
+                                            prelude_inline(trial, fleet)
                                       : applies;
 }
 

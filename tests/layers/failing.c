@@ -1,9 +1,8 @@
 /* Makes the driver fail the calls that clcap makes on its own account, and no call of the program's.
  * FAIL_CALL names the function, and FAIL_AFTER how many of those calls succeed first.
  * With FAIL_CALL=fingerprints, clcap's fingerprint kernel is built wrongly instead. */
-#define CL_TARGET_OPENCL_VERSION 300
-#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
-#include <CL/cl_layer.h>
+#include "layer.h"
+
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -87,19 +86,6 @@ static cl_int build_program(cl_program program, cl_uint count, const cl_device_i
         options = "-Dget_group_id=get_global_offset"; /* every print is then of the first chunk */
     }
     return below->clBuildProgram(program, count, devices, options, callback, data);
-}
-
-cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *param_value,
-                      size_t *param_value_size_ret)
-{
-    const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
-    if (param_name != CL_LAYER_API_VERSION || (param_value && param_value_size < sizeof version))
-        return CL_INVALID_VALUE;
-    if (param_value)
-        memcpy(param_value, &version, sizeof version);
-    if (param_value_size_ret)
-        *param_value_size_ret = sizeof version;
-    return CL_SUCCESS;
 }
 
 cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch, cl_uint *num_entries_ret,

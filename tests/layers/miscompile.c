@@ -3,8 +3,8 @@
  *
  * MISCOMPILE_PLATFORM is part of the faulty platform's name. MISCOMPILE_WHEN is "always", "optimised" or
  * "binary": the last spoils only the binaries that the driver hands out. */
-#define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl_layer.h>
+#include "layer.h"
+
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -69,19 +69,6 @@ static cl_int get_program_info(cl_program program, cl_program_info name, size_t 
         free(source);
     }
     return next->clGetProgramInfo(spoilt, name, size, value, size_out);
-}
-
-cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *param_value,
-                      size_t *param_value_size_ret)
-{
-    cl_layer_api_version version = CL_LAYER_API_VERSION_100;
-    if (param_name != CL_LAYER_API_VERSION || (param_value && param_value_size < sizeof version))
-        return CL_INVALID_VALUE;
-    if (param_value)
-        memcpy(param_value, &version, sizeof version);
-    if (param_value_size_ret)
-        *param_value_size_ret = sizeof version;
-    return CL_SUCCESS;
 }
 
 cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch, cl_uint *num_entries_ret,

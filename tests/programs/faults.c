@@ -82,6 +82,25 @@ static const char *const SOURCE =
     "}\n"
     "kernel void pinned(global int8 *out, global const int8 *in, int item) {\n"
     "    out[I + (get_group_id(0) * 64 + L == 777777 ? item : 0)] = in[I];\n"
+    "}\n"
+    "kernel void divide(global int *out, global const int *in, int less) { out[I] = 999 / (in[I] - less); }\n"
+    "kernel void narrow(global int *out, global const int *in, int scale) { out[I] = in[I] * 1e3f * scale; "
+    "}\n"
+    "kernel void grows(global int *out, global const int *in, int step) { out[I] = in[I] + step > in[I]; }\n"
+    "kernel void pun(global int *out, global const int *in, int part) {\n"
+    "    out[I] = 1;\n"
+    "    ((global short *)out)[2 * I + part] = 7;\n"
+    "    out[I] += in[I];\n"
+    "}\n"
+    "kernel void twice(global int *restrict out, global const int *restrict in, int step) {\n"
+    "    int first = in[I];\n"
+    "    out[I] = first + step;\n"
+    "    out[I] = in[I] + first;\n"
+    "}\n"
+    "kernel void fold(global int *out, global const int *in, int by) { out[I / by] = in[I]; }\n"
+    "kernel void scatter(global int *out, global const int *in, int less) { out[in[I] - less] = 1; }\n"
+    "kernel void ratio(global float *out, global const int *in, int modulus) {\n"
+    "    out[I] = (float)(in[I] % modulus) / (in[I] % modulus);\n"
     "}\n";
 
 static cl_program program;
@@ -229,6 +248,23 @@ static int run_kernel_case(const char *name)
     return 0;
 }
 
+static int run_value_case(const char *name)
+{
+    cl_mem in = ints();
+    CASE(divides_by_zero, fetch(start("divide", ints(), in, 5)))
+    CASE(float_too_large, fetch(start("narrow", ints(), in, 1000000)))
+    CASE(signed_overflow, fetch(start("grows", ints(), in, CL_INT_MAX - 100)))
+    CASE(type_punning, fetch(start("pun", ints(), in, 0)))
+    CASE(false_restrict, fetch(start("twice", in, in, 1)))
+    CASE(later_race, start("fold", ints(), in, 1); fetch(start("fold", ints(), in, 2)))
+    CASE(later_garbage, start("blend", reals(), reals(), 1); fetch(start("blend", blank(), reals(), 1)))
+    CASE(bad_index, CHECK(clEnqueueWriteBuffer(queue, in, CL_TRUE, 800, sizeof(cl_int), &(cl_int){N + 3}, 0,
+                                               NULL, NULL));
+         fetch(start("scatter", padded(N, 0), in, 1)))
+    CASE(one_nan, fetch(start("ratio", reals(), in, 200)))
+    return 0;
+}
+
 static int run_host_case(const char *name)
 {
     cl_mem out = ints(), in = ints();
@@ -291,6 +327,9 @@ static int run_large_case(const char *name)
     cl_mem in = numbers(WORDS, 0);
     CASE(distant_race, range.items = LARGE / 4;
          fetch(start("relay", numbers(LARGE / 4, 0), numbers(LARGE / 4, 0), 6400)))
+    CASE(large_division, range.items = LARGE / 4; in = numbers(LARGE / 4, 0); CHECK(clEnqueueWriteBuffer(
+        queue, in, CL_TRUE, PLACE / 4 * sizeof(cl_int), sizeof(cl_int), &(cl_int){KEY}, 0, NULL, NULL));
+         fetch(start("divide", numbers(LARGE / 4, 0), in, KEY)))
     CASE(large_overrun, fetch(start("bounded", padded(WORDS - 8, 0), in, LARGE - 1)))
     CASE(large_pinned, fetch(start("pinned", padded(WORDS, 0), in, LARGE - 777777)))
     CASE(large_miscompile, CHECK(clEnqueueWriteBuffer(queue, in, CL_TRUE, PLACE * sizeof(cl_int8),
@@ -303,8 +342,8 @@ int main(int argc, char **argv)
 {
     if (argc == 2) {
         open_device();
-        if (run_kernel_case(argv[1]) || run_host_case(argv[1]) || run_compiler_case(argv[1]) ||
-            run_correct_case(argv[1]) || run_large_case(argv[1]))
+        if (run_kernel_case(argv[1]) || run_value_case(argv[1]) || run_host_case(argv[1]) ||
+            run_compiler_case(argv[1]) || run_correct_case(argv[1]) || run_large_case(argv[1]))
             return 0;
     }
     fputs("usage: faults NAME\n", stderr);

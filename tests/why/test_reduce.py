@@ -60,6 +60,17 @@ def test_a_race():
     assert source().count("kernel void") == 1 and not any(contents(SMALL, 1, "in", "--before"))
 
 
+def test_zeros_do_not_swap_one_overrun_for_another():
+    reduce("bad_index", "--no-cvise")
+    finding = first_finding("--guard")
+    assert (finding["offset"], finding["count"]) == (258 * 4, 1)
+
+
+def test_zeros_make_no_nans_of_their_own():
+    reduce("one_nan", "--no-cvise")
+    assert clcap("dump", SMALL, "1", "out", "--after", "--format", "csv").stdout.count("nan") == 1
+
+
 def test_only_the_guilty_option_stays():
     reduce("finite_math", "--no-cvise")
     shown = clcap("show", SMALL, "1").stdout

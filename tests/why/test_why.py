@@ -76,6 +76,31 @@ def test_other_causes(case, cause, words):
     assert words in why(case, cause)["summary"]
 
 
+@pytest.mark.parametrize("case, words", [
+    pytest.param("divides_by_zero", "by zero", marks=pytest.mark.sanitize),
+    ("signed_overflow", "overflows"),
+    pytest.param("float_too_large", "cannot hold", marks=pytest.mark.slow),
+    pytest.param("type_punning", "different types", marks=pytest.mark.slow),
+    pytest.param("false_restrict", "restrict", marks=pytest.mark.slow),
+    pytest.param("large_division", "by zero", marks=pytest.mark.slow),
+])
+def test_undefined_arithmetic_is_the_kernels_fault(case, words):
+    assert words in why(case, "kernel", env=drivers("pocl", "rusticl") | {"TEST_PLATFORM": "Portable"})["summary"]
+
+
+@pytest.mark.parametrize("case, cause", [("later_race", "kernel"), ("later_garbage", "host")])
+def test_a_fault_in_a_kernels_second_call_is_found(case, cause):
+    assert why(case, cause)["call"] == 2
+
+
+def test_a_race_is_not_ruled_out_without_oclgrind():
+    Path("bin").mkdir()
+    Path("bin/oclgrind").touch(0o700)  # its library is looked for beside it
+    env = drivers("pocl") | {"PATH": f"{Path('bin').resolve()}:/usr/bin"}
+    (answer,) = rows("why", record("faults", "later_race"), "2", env=env, status=2)
+    assert "races could not" in answer["summary"] and "install Oclgrind" in answer["next"]
+
+
 def test_rounding_that_the_kernel_magnifies_is_not_blamed_on_a_driver():
     assert "last bits" in why("chaotic", "rounding", env=drivers("pocl", "rusticl"))["summary"]
 

@@ -1,0 +1,140 @@
+/* Faults that Oclgrind's checks pass over, but that its compiler can be made to show. */
+#include "why/inquiry.h"
+
+#include "replay/prelude.h"
+
+#define UNOPTIMISED "-cl-opt-disable -Dalways_inline= -D__always_inline__="
+#define SANITIZERS "integer-divide-by-zero,float-cast-overflow"
+
+/* Clang's checks call these. The one for signed overflow needs intrinsics that Oclgrind lacks. */
+static const char HANDLERS[] =
+    "__attribute__((weak)) void __ubsan_handle_divrem_overflow_minimal(void) { printf(\"clcap:/\\n\"); }\n"
+    "__attribute__((weak)) void __ubsan_handle_float_cast_overflow_minimal(void) { printf(\"clcap:.\\n\"); "
+    "}\n";
+
+static const struct lapse
+    DIVISION = {"the kernel divides an integer by zero",
+                "Oclgrind sees a division or remainder by zero, whose result is left to "
+                "each device",
+                "test the divisor first"},
+    CONVERSION = {"the kernel converts a float that its integer type cannot hold",
+                  "Oclgrind sees such a conversion, whose result is left to each device",
+                  "clamp the value first, or call convert_int_sat() or its like"};
+
+/* Each option withdraws one thing that an optimiser may assume, and changes no sound kernel's results. */
+static const struct {
+    const char *options;
+    struct lapse lapse;
+} ASSUMPTIONS[] = {
+    {"-fwrapv",
+     {"a signed integer overflows in the kernel",
+      "Oclgrind's optimiser gives other results once it may not assume that none does",
+      "do that arithmetic in an unsigned or a wider type"}},
+    {"-relaxed-aliasing",
+     {"the kernel reaches the same memory through pointers of different types",
+      "Oclgrind's optimiser gives other results once it may not assume that such pointers are apart",
+      "use a union, as_TYPE() or a char pointer"}},
+    {"-Drestrict= -D__restrict= -D__restrict__=",
+     {"the kernel's restrict pointers reach the same memory",
+      "Oclgrind's optimiser gives other results once 'restrict' is taken out",
+      "remove 'restrict', or pass separate buffers"}}};
+
+struct probe {
+    struct inquiry *inquiry;
+    struct target *oclgrind;
+    const struct call *call;
+    const struct trial *trial;
+};
+
+/* Oclgrind in a process of its own. A build may hold only the options that are safe to take from a capture,
+ * so clcap's own go in Oclgrind's variable. It must not move. */
+struct compiler {
+    struct rig rig;
+    char *variables[2];
+};
+
+static void compiler_start(struct compiler *compiler, const struct probe *probe, const char *options)
+{
+    *compiler = (struct compiler){.rig.target = probe->oclgrind,
+                                  .variables = {FORMAT("OCLGRIND_BUILD_OPTIONS=%s", options)}};
+    compiler->rig.engine = engine_create(&probe->inquiry->lab->fleet, probe->oclgrind,
+                                         (struct engine_options){.variables = compiler->variables});
+}
+
+static void compiler_end(struct compiler *compiler)
+{
+    engine_free(compiler->rig.engine);
+    free(*compiler->variables);
+}
+
+static const struct lapse *watch_arithmetic(const struct probe *probe)
+{
+    struct lab *lab = probe->inquiry->lab;
+    struct failure ignored;
+    struct sample built;
+    struct compiler compiler;
+    struct outcome outcome = {0};
+    struct trial trial = trial_copy(probe->trial);
+    trial.no_outputs = true;
+    trial.timeout = 1 + lab_share(lab, 3);
+    compiler_start(&compiler, probe,
+                   UNOPTIMISED " -fsanitize-minimal-runtime "
+                               "-fsanitize=" SANITIZERS " -fsanitize-recover=" SANITIZERS);
+    if (prelude_add(&trial, &lab->fleet, probe->call, "/clcap-arithmetic.h", HANDLERS, &ignored) &&
+        lab_build(lab, &compiler.rig, probe->call->kernel->build, &trial, &built))
+        engine_run(compiler.rig.engine, probe->call, &trial, &outcome);
+    const char *printed = outcome.printed ? outcome.printed : "";
+    const struct lapse *lapse = strstr(printed, "clcap:/")   ? &DIVISION
+                                : strstr(printed, "clcap:.") ? &CONVERSION
+                                                             : NULL;
+    if (!lapse && outcome.verdict != VERDICT_RAN)
+        lines_add(&probe->inquiry->answer->unchecked,
+                  "division by zero and conversions out of range: Oclgrind could not watch for them");
+    outcome_free(&outcome);
+    trial_free(&trial);
+    compiler_end(&compiler);
+    return lapse;
+}
+
+static struct sample run_with(const struct probe *probe, const char *options)
+{
+    struct lab *lab = probe->inquiry->lab;
+    struct compiler compiler;
+    compiler_start(&compiler, probe, options);
+    struct sample sample = lab_run(lab, &compiler.rig, probe->call, probe->trial, lab_share(lab, 6));
+    compiler_end(&compiler);
+    return sample;
+}
+
+static bool differ(const struct probe *probe, const struct sample *a, const struct sample *b)
+{
+    return a->outputs && b->outputs &&
+           lab_compare(probe->inquiry->lab, &probe->inquiry->types, a, b, NULL) == DISAGREE;
+}
+
+static const struct lapse *withdraw_assumptions(const struct probe *probe)
+{
+    struct sample optimised = run_with(probe, ""), literal = run_with(probe, UNOPTIMISED);
+    const struct lapse *lapse = NULL;
+    bool matters = differ(probe, &optimised, &literal);
+    for (size_t i = 0; matters && !lapse && i < COUNT(ASSUMPTIONS); i++) {
+        struct sample careful = run_with(probe, ASSUMPTIONS[i].options);
+        if (careful.outputs && !differ(probe, &careful, &literal))
+            lapse = &ASSUMPTIONS[i].lapse;
+        sample_free(&careful);
+    }
+    sample_free(&optimised);
+    sample_free(&literal);
+    return lapse;
+}
+
+const struct lapse *find_lapse(struct inquiry *inquiry, const struct call *call, const struct trial *trial)
+{
+    struct failure ignored;
+    struct target *oclgrind = fleet_oclgrind(&inquiry->lab->fleet, &ignored);
+    if (!oclgrind)
+        return NULL;
+    struct probe probe = {inquiry, oclgrind, call, trial};
+    const struct lapse *lapse = withdraw_assumptions(&probe);
+    return lapse ? lapse : watch_arithmetic(&probe);
+}
