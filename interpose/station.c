@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "format/pool.h"
+#include "interpose/hooks.h"
 #include "interpose/staging.h"
 
 #include <utlist.h>
@@ -66,10 +67,11 @@ static void *serve(void *context)
 /* A station lets the program go on, and then tidies up. The driver must not be torn down meanwhile. */
 static void await_idle(void)
 {
-    struct timespec deadline = clock_timespec(clock_now() + 2 * SECOND);
-    /* A signal handler may call exit on the thread that holds the lock. */
-    if (pthread_mutex_clocklock(&lock, CLOCK_MONOTONIC, &deadline))
+    /* A signal handler may call exit on a thread that holds the lock. */
+    if (inside_hook)
         return;
+    struct timespec deadline = clock_timespec(clock_now() + 2 * SECOND);
+    pthread_mutex_lock(&lock);
     while (busy && !pthread_cond_clockwait(&idle, &lock, CLOCK_MONOTONIC, &deadline)) {
     }
     pthread_mutex_unlock(&lock);
