@@ -14,8 +14,8 @@ static uint64_t next_in_range(struct reader *reader, enum block_kind kind, const
 static uint64_t next_by_number(const struct choice *choice, enum term_kind kind, uint64_t after)
 {
     uint64_t best = 0;
-    for (const struct term *term = choice->selection.terms;
-         term < choice->selection.terms + choice->selection.count; term++) {
+    for (size_t i = 0; i < choice->selection.count; i++) {
+        const struct term *term = &choice->selection.terms[i];
         uint64_t number =
             term->kind == kind
                 ? next_in_range(choice->reader, kind == TERM_BUILD ? RECORD_BUILD : RECORD_CALL, term, after)
