@@ -308,8 +308,9 @@ static const struct witness *check_group(struct hunt *hunt, const struct witness
         sample = run_box(hunt, lab_rig(lab, fleet_oclgrind(&lab->fleet, &ignored)), &hunt->box, NULL);
     if (sample.outputs) {
         struct trial plain = {0};
+        struct lazy_types types = {lab->typing, &hunt->call, *lazy_types_get(&inquiry->types)};
         if (variant_split(&plain, &lab->fleet, &hunt->call, &hunt->grid))
-            inquiry->lapse = find_lapse(inquiry, &hunt->call, &plain);
+            inquiry->lapse = find_lapse(lab, &types, &plain, &inquiry->answer->unchecked);
         trial_free(&plain);
     }
     bool with_a = agrees_about(lab, hunt->element, &sample, &a->sample),

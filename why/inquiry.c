@@ -143,8 +143,13 @@ static void check_nans(struct inquiry *inquiry)
                                                  lazy_types_get(&inquiry->types), &ignored);
     for (size_t i = 0; found && i < births.changes.count; i++) {
         const struct difference *born = &births.changes.differences[i];
-        if (!born->tally.new_nans)
+        if (!born->tally.new_nans) {
+            if (born->tally.new_infinities)
+                lines_add(&answer->evidence, "note: %s becomes %s, which may be meant",
+                          mismatch_place(born, &born->tally.first_new_special),
+                          value_text(born->tally.first_new_special.actual, false).text);
             continue;
+        }
         answer_conclude(answer, CAUSE_UNDECIDED, "%s",
                         births.inherited_from ? "it passes on a NaN or infinity that was in its inputs"
                                               : "its own arithmetic makes a NaN of these inputs; only its "
@@ -171,7 +176,11 @@ static void conclude_clean(struct inquiry *inquiry)
     bool absent = !lab_checker(inquiry->lab, &ignored);
     bool shares = absent && KERNEL_MAY_USE(inquiry->lab->reader, inquiry->call.kernel, "local", "barrier");
     answer_conclude(answer, shares ? CAUSE_UNDECIDED : CAUSE_NONE, "no fault was found%s",
-                    answer->simulable ? "" : ", but races could not be looked for");
+                    inquiry->simulated_whole ? ""
+                    : answer->simulable      ? ", but races were looked for in only a part of the launch"
+                                             : ", but races could not be looked for");
+    if (answer->simulable && !inquiry->simulated_whole)
+        inquiry_suggest(inquiry, "replay", " --oclgrind --budget 10m");
     if (absent)
         answer_suggest(answer, "install Oclgrind (apt install oclgrind), and ask again");
 }

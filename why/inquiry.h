@@ -4,6 +4,7 @@
 
 #include "why/answer.h"
 #include "why/lab.h"
+#include "why/undefined.h"
 
 /* One result for the call's inputs. */
 struct witness {
@@ -11,11 +12,6 @@ struct witness {
     struct rig *rig; /* NULL for the recording */
     enum variant variant;
     char *label; /* "on pocl unoptimised" */
-};
-
-/* Something undefined that a kernel does, and that Oclgrind's checks do not report. */
-struct lapse {
-    const char *summary, *evidence, *advice;
 };
 
 struct inquiry {
@@ -67,10 +63,6 @@ void check_sensitivity(struct inquiry *inquiry, const struct witness *a, const s
  * of different drivers. */
 const char *find_excuse(struct inquiry *inquiry, const struct witness *suspect,
                         const struct witness *dissenter, bool across);
-
-/* Runs the call, or a part of it, under Oclgrind several times. NULL if it shows none. A lapse may be
- * harmless, so it counts only where results disagree for no other reason. */
-const struct lapse *find_lapse(struct inquiry *inquiry, const struct call *call, const struct trial *trial);
 
 /* Concludes from all the witnesses, unless they agree. */
 void judge_witnesses(struct inquiry *inquiry);

@@ -162,7 +162,9 @@ static bool blame_lapse(struct inquiry *inquiry, const struct witness *suspect,
                         const struct witness *dissenter)
 {
     const struct lapse *lapse =
-        inquiry->simulated_whole ? find_lapse(inquiry, &inquiry->call, &(struct trial){0}) : inquiry->lapse;
+        inquiry->simulated_whole
+            ? find_lapse(inquiry->lab, &inquiry->types, &(struct trial){0}, &inquiry->answer->unchecked)
+            : inquiry->lapse;
     if (!lapse)
         return false;
     answer_conclude(inquiry->answer, CAUSE_KERNEL, "%s", lapse->summary);

@@ -3,6 +3,7 @@
 #include "replay/guarding.h"
 #include "viewer/terminal.h"
 #include "why/bytes.h"
+#include "why/undefined.h"
 
 struct specimen specimen_copy(const struct specimen *specimen)
 {
@@ -155,7 +156,10 @@ static bool still_fails(struct test *test, bool vet)
                 (!simulated || keeps_finding(test, &result.findings));
         result_free(&result);
     }
-    return fails && (device_first || simulated || fails_on_device(test, vet));
+    fails = fails && (device_first || simulated || fails_on_device(test, vet));
+    /* A report against a driver is worthless once the kernel divides by zero. */
+    return fails && !(vet && answer->simulable && answer->cause == CAUSE_DRIVER &&
+                      find_lapse(test->reduction->lab, &test->types, &test->specimen->trial, NULL));
 }
 
 bool reduction_try(struct reduction *reduction, struct specimen candidate, bool vet)

@@ -1,5 +1,4 @@
-/* Faults that Oclgrind's checks pass over, but that its compiler can be made to show. */
-#include "why/inquiry.h"
+#include "why/undefined.h"
 
 #include "replay/prelude.h"
 
@@ -40,10 +39,11 @@ static const struct {
       "remove 'restrict', or pass separate buffers"}}};
 
 struct probe {
-    struct inquiry *inquiry;
+    struct lab *lab;
     struct target *oclgrind;
-    const struct call *call;
+    struct lazy_types *types;
     const struct trial *trial;
+    struct lines *unchecked;
 };
 
 /* Oclgrind in a process of its own. A build may hold only the options that are safe to take from a capture,
@@ -57,7 +57,7 @@ static void compiler_start(struct compiler *compiler, const struct probe *probe,
 {
     *compiler = (struct compiler){.rig.target = probe->oclgrind,
                                   .variables = {FORMAT("OCLGRIND_BUILD_OPTIONS=%s", options)}};
-    compiler->rig.engine = engine_create(&probe->inquiry->lab->fleet, probe->oclgrind,
+    compiler->rig.engine = engine_create(&probe->lab->fleet, probe->oclgrind,
                                          (struct engine_options){.variables = compiler->variables});
 }
 
@@ -69,7 +69,7 @@ static void compiler_end(struct compiler *compiler)
 
 static const struct lapse *watch_arithmetic(const struct probe *probe)
 {
-    struct lab *lab = probe->inquiry->lab;
+    struct lab *lab = probe->lab;
     struct failure ignored;
     struct sample built;
     struct compiler compiler;
@@ -80,15 +80,15 @@ static const struct lapse *watch_arithmetic(const struct probe *probe)
     compiler_start(&compiler, probe,
                    UNOPTIMISED " -fsanitize-minimal-runtime "
                                "-fsanitize=" SANITIZERS " -fsanitize-recover=" SANITIZERS);
-    if (prelude_add(&trial, &lab->fleet, probe->call, "/clcap-arithmetic.h", HANDLERS, &ignored) &&
-        lab_build(lab, &compiler.rig, probe->call->kernel->build, &trial, &built))
-        engine_run(compiler.rig.engine, probe->call, &trial, &outcome);
+    if (prelude_add(&trial, &lab->fleet, probe->types->call, "/clcap-arithmetic.h", HANDLERS, &ignored) &&
+        lab_build(lab, &compiler.rig, probe->types->call->kernel->build, &trial, &built))
+        engine_run(compiler.rig.engine, probe->types->call, &trial, &outcome);
     const char *printed = outcome.printed ? outcome.printed : "";
     const struct lapse *lapse = strstr(printed, "clcap:/")   ? &DIVISION
                                 : strstr(printed, "clcap:.") ? &CONVERSION
                                                              : NULL;
-    if (!lapse && outcome.verdict != VERDICT_RAN)
-        lines_add(&probe->inquiry->answer->unchecked,
+    if (probe->unchecked && !lapse && outcome.verdict != VERDICT_RAN)
+        lines_add(probe->unchecked,
                   "division by zero and conversions out of range: Oclgrind could not watch for them");
     outcome_free(&outcome);
     trial_free(&trial);
@@ -98,18 +98,17 @@ static const struct lapse *watch_arithmetic(const struct probe *probe)
 
 static struct sample run_with(const struct probe *probe, const char *options)
 {
-    struct lab *lab = probe->inquiry->lab;
+    struct lab *lab = probe->lab;
     struct compiler compiler;
     compiler_start(&compiler, probe, options);
-    struct sample sample = lab_run(lab, &compiler.rig, probe->call, probe->trial, lab_share(lab, 6));
+    struct sample sample = lab_run(lab, &compiler.rig, probe->types->call, probe->trial, lab_share(lab, 6));
     compiler_end(&compiler);
     return sample;
 }
 
 static bool differ(const struct probe *probe, const struct sample *a, const struct sample *b)
 {
-    return a->outputs && b->outputs &&
-           lab_compare(probe->inquiry->lab, &probe->inquiry->types, a, b, NULL) == DISAGREE;
+    return a->outputs && b->outputs && lab_compare(probe->lab, probe->types, a, b, NULL) == DISAGREE;
 }
 
 static const struct lapse *withdraw_assumptions(const struct probe *probe)
@@ -128,13 +127,14 @@ static const struct lapse *withdraw_assumptions(const struct probe *probe)
     return lapse;
 }
 
-const struct lapse *find_lapse(struct inquiry *inquiry, const struct call *call, const struct trial *trial)
+const struct lapse *find_lapse(struct lab *lab, struct lazy_types *types, const struct trial *trial,
+                               struct lines *unchecked)
 {
     struct failure ignored;
-    struct target *oclgrind = fleet_oclgrind(&inquiry->lab->fleet, &ignored);
+    struct target *oclgrind = fleet_oclgrind(&lab->fleet, &ignored);
     if (!oclgrind)
         return NULL;
-    struct probe probe = {inquiry, oclgrind, call, trial};
+    struct probe probe = {lab, oclgrind, types, trial, unchecked};
     const struct lapse *lapse = withdraw_assumptions(&probe);
     return lapse ? lapse : watch_arithmetic(&probe);
 }

@@ -84,6 +84,7 @@ static const char *const SOURCE =
     "    out[I + (get_group_id(0) * 64 + L == 777777 ? item : 0)] = in[I];\n"
     "}\n"
     "kernel void divide(global int *out, global const int *in, int less) { out[I] = 999 / (in[I] - less); }\n"
+    "kernel void share(global int *out, global const int *in, int step) { out[I] = 999 / in[I] PLUS step; }\n"
     "kernel void narrow(global int *out, global const int *in, int scale) { out[I] = in[I] * 1e3f * scale; "
     "}\n"
     "kernel void grows(global int *out, global const int *in, int step) { out[I] = in[I] + step > in[I]; }\n"
@@ -295,6 +296,7 @@ static int run_compiler_case(const char *name)
     CASE(last_bits, fetch(start("wave", reals(), reals(), 20)))
     CASE(chaotic, fetch(start("chaos", reals(), reals(), 200)))
     CASE(addition, fetch(start("add", ints(), ints(), 50)))
+    CASE(sound_division, fetch(start("share", ints(), ints(), 50)))
     CASE(near_index, fetch(start("reach", ints(), ints(), 50)))
     CASE(cached_binary, program = through_binary(); fetch(start("add", ints(), ints(), 50)))
     CASE(build_hangs, alarm(1); build("kernel void QUICKLY(void) {}", ""))

@@ -71,6 +71,12 @@ def test_zeros_make_no_nans_of_their_own():
     assert clcap("dump", SMALL, "1", "out", "--after", "--format", "csv").stdout.count("nan") == 1
 
 
+@pytest.mark.slow
+def test_a_report_against_a_driver_does_not_divide_by_zero():
+    assert "the inputs are kept" in reduce("sound_division", "--no-cvise", env=MISCOMPILING)
+    assert rows("why", SMALL, env=MISCOMPILING, status=1)[0]["cause"] == "driver"
+
+
 def test_only_the_guilty_option_stays():
     reduce("finite_math", "--no-cvise")
     shown = clcap("show", SMALL, "1").stdout
