@@ -111,7 +111,7 @@ static size_t encode_planes(struct codec *codec, struct layout layout, size_t si
         uint8_t *out = codec->payload + length;
         uint32_t stored = shrink_plane(codec, planes + i * plane_size, plane_size, text, out + sizeof stored);
         if (!stored)
-            memcpy(out + sizeof stored, planes + i * plane_size, stored = (uint32_t)plane_size);
+            vector_best()->copy(out + sizeof stored, planes + i * plane_size, stored = (uint32_t)plane_size);
         memcpy(out, &stored, sizeof stored);
         length += sizeof stored + (stored & ~PLANE_PACKED);
     }

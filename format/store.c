@@ -204,7 +204,7 @@ static void add_to_batch(struct feed *feed, size_t index, struct codec *codec, s
 /* Most chunks take the layout that suited the last one; every so often one is surveyed afresh. */
 static struct outgoing encode(struct feed *feed, struct codec *codec, struct blob_prefix key)
 {
-    enum { SURVEY_EVERY = 16 };
+    enum { SURVEY_EVERY = 32 };
     struct track *track = feed->track;
     enum effort effort = feed->writer->options.uncompressed ? EFFORT_NONE
                          : track->text                      ? EFFORT_TEXT
@@ -241,7 +241,7 @@ static void feed_chunk(void *context, size_t place)
         out_of_memory(writer);
         return;
     }
-    key.hash = hash_bytes(memcpy(codec_input(codec), data, key.size), key.size);
+    key.hash = hash_bytes(vector_best()->copy(codec_input(codec), data, key.size), key.size);
     if (reuse(writer, track, index, key))
         codec_give_back(codec);
     else

@@ -19,6 +19,21 @@ static uint64_t seeded(const void *data, size_t size, uint64_t seed)
     return XXH3_64bits_withSeed(data, size, seed);
 }
 
+static void *copy(void *restrict to, const void *restrict from, size_t size)
+{
+    typedef uint8_t half_line __attribute__((vector_size(32), aligned(1), may_alias));
+    enum { LINE = 2 * sizeof(half_line), AHEAD = 2 * XXH_PREFETCH_DIST };
+    uint8_t *out = to;
+    const uint8_t *in = from;
+    for (; size > AHEAD; size -= LINE, in += LINE, out += LINE) {
+        __builtin_prefetch(in + AHEAD);
+        ((half_line *)out)[0] = ((const half_line *)in)[0];
+        ((half_line *)out)[1] = ((const half_line *)in)[1];
+    }
+    memcpy(out, in, size);
+    return to;
+}
+
 /* Words are handled a batch at a time, so that each step is a plain loop that the compiler widens. */
 enum { BATCH = 512 };
 
@@ -144,4 +159,4 @@ static bool unpack(const uint8_t *packed, size_t length, uint8_t *plane, size_t 
     return packed == last;
 }
 
-const struct vector_loops VECTOR_LOOPS = {hash, seeded, split, join, pack, unpack};
+const struct vector_loops VECTOR_LOOPS = {hash, seeded, copy, split, join, pack, unpack};

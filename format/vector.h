@@ -23,6 +23,8 @@ enum { PACK_BLOCK = 256, PACK_ROW = PACK_BLOCK / 8 };
 struct vector_loops {
     struct hash (*hash)(const void *data, size_t size);
     uint64_t (*hash_seeded)(const void *data, size_t size, uint64_t seed);
+    /* For a chunk or a plane, memcpy uses a string instruction, which is slower on AMD processors. */
+    void *(*copy)(void *to, const void *from, size_t size);
     void (*split)(struct layout layout, const uint8_t *words, size_t count, uint8_t *planes);
     void (*join)(struct layout layout, const uint8_t *planes, size_t count, uint8_t *words);
     /* `size` is a multiple of PACK_BLOCK. Returns 0 if more than `room` bytes would be needed. */
