@@ -98,7 +98,9 @@ def test_a_delay_leaves_out_what_comes_before_it():
 @pytest.mark.parametrize("words", [2**26, pytest.param(2**29, marks=pytest.mark.slow)])
 def test_memory_does_not_follow_the_size_of_buffers(route, words):
     command = [PROGRAMS / "counter", f"words={words}", "noise", "2", "wait"]
-    assert run(*command[:-1]).returncode == 0, "fills the driver's cache, so that its compiler's memory is not counted"
+    # With the program's kernel and clcap's own in the driver's cache, the compiler's memory is not counted.
+    clcap("record", "--route", route, "-o", "warm.clcap", *command[:-1])
+    os.remove("warm.clcap")
     with subprocess.Popen([CLCAP, "record", "--route", route, "-o", "run.clcap", *command],
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as launcher:
         assert launcher.stdout.readline() == b"waiting\n"
