@@ -53,6 +53,16 @@ uint64_t choice_next_build(const struct choice *choice, uint64_t after)
     return next_by_number(choice, TERM_BUILD, after);
 }
 
+uint64_t choice_count_calls(const struct choice *choice)
+{
+    if (!choice->selection.count)
+        return reader_count(choice->reader, RECORD_CALL);
+    uint64_t count = 0;
+    for (uint64_t number = 0; (number = choice_next_call(choice, number));)
+        count++;
+    return count;
+}
+
 static bool check_name(struct reader *reader, struct term *term, struct failure *why)
 {
     enum { MOST_LISTED = 12 };
@@ -114,17 +124,13 @@ void choice_close(struct choice *choice)
     selection_free(&choice->selection);
 }
 
-bool choice_load_one(struct call *call, struct reader *reader, const char *text, struct failure *why)
+bool choice_load_one(struct call *call, const struct choice *choice, const char *text, struct failure *why)
 {
-    struct choice choice;
-    if (!choice_open(&choice, reader, text, why))
-        return false;
-    uint64_t first = choice_next_call(&choice, 0), second = choice_next_call(&choice, first);
-    choice_close(&choice);
+    uint64_t first = choice_next_call(choice, 0), second = choice_next_call(choice, first);
     if (!first)
         return FAIL(why, "'%s' is a build, and this needs a call", text);
     if (second)
         return FAIL(why, "'%s' names several calls (%" PRIu64 ", %" PRIu64 ", ...), and this needs one", text,
                     first, second);
-    return call_load(call, reader, first, why);
+    return call_load(call, choice->reader, first, why);
 }

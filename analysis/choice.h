@@ -18,10 +18,12 @@ void choice_close(struct choice *choice);
 uint64_t choice_next_call(const struct choice *choice, uint64_t after);
 uint64_t choice_next_build(const struct choice *choice, uint64_t after);
 
+uint64_t choice_count_calls(const struct choice *choice);
+
 /* Whether a name or glob in the selection fits the kernel of a call, in any capture. */
 bool choice_names_kernel(const struct selection *selection, struct reader *reader, uint64_t number);
 
-/* Loads the call that `text` names; fails if it names several. */
-bool choice_load_one(struct call *call, struct reader *reader, const char *text, struct failure *why);
+/* Loads the one chosen call; fails if `text`, from which the choice was made, names several. */
+bool choice_load_one(struct call *call, const struct choice *choice, const char *text, struct failure *why);
 
 #endif

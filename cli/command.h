@@ -1,4 +1,4 @@
-/* What the commands share: parsing their words, opening a capture, writing a file. */
+/* What the commands share: parsing their words, and opening a capture. */
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
@@ -25,6 +25,7 @@ struct command {
 #define HELP_CALLS                                                                                           \
     "CALLS is a number (7), a range (3-9 or 12-), a kernel name or glob, 'last' or a build (build:2), or a " \
     "list of these with commas."
+#define HELP_DANGER "This runs the capture's kernels, which on a CPU device is running its code."
 #define HELP_DEVICE "SEL is PLATFORM[:DEVICE], each an index or part of a name: 'clcap devices' lists them."
 
 /* Keys of options with no letter. A command numbers its own from KEY_OWN. */
@@ -77,17 +78,5 @@ bool capture_choose(struct opened *capture, const char *calls, const struct requ
 
 /* Returns `status`, or at least 2 if damage hid some of the capture, of which it complains. */
 int capture_close(struct opened *capture, int status);
-
-/* A file that takes its name only when it is whole. */
-struct output {
-    FILE *file;
-    char *path, *temporary;
-};
-
-/* Complains if it fails. A capture is replaced only with `force`; with `careful`, so is any other file. */
-bool output_open(struct output *output, const char *path, bool force, bool careful);
-
-/* Keeps the file if `keep`. Returns whether it was kept, and complains if it could not be. */
-bool output_close(struct output *output, bool keep);
 
 #endif

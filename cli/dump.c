@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include "cli/output.h"
 #include "viewer/dump_cut.h"
 #include "viewer/show.h"
 
@@ -119,7 +120,7 @@ static int dump_call(struct opened *capture, const struct wishes *wishes, const 
     struct call call;
     struct typed_call typed;
     size_t index = 0;
-    if (!choice_load_one(&call, capture->reader, which, &why)) {
+    if (!choice_load_one(&call, &capture->choice, which, &why)) {
         complain("%s", why.text);
         return EXIT_TROUBLE;
     }

@@ -3,6 +3,7 @@
 #define CLI_PAGE_FILE_H
 
 #include "cli/command.h"
+#include "cli/output.h"
 
 /* As output_open. Without `force` it replaces only what is empty or named as HTML, so that a slip such as
  * "--html kernel.cl" loses nothing. */

@@ -6,13 +6,13 @@
 #include "base/places.h"
 #include "base/run.h"
 #include "base/settings.h"
+#include "cli/output.h"
 #include "cli/record_summary.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <link.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -43,26 +43,15 @@ static bool take(void *context, int key, char *value, struct failure *why)
 static bool check_output(const char *wanted, bool force, struct failure *why)
 {
     struct stat status;
-    char *path = must(run_ranked_name(wanted)), *copy = COPY(path);
+    char *path = must(run_ranked_name(wanted));
     bool exists = !lstat(path, &status),
          usable = exists || errno == ENOENT || FAIL(why, "cannot write %s: %m", path);
     if (text_ends(path, "/") || (exists && !stat(path, &status) && !S_ISREG(status.st_mode)))
         usable = FAIL(why, "cannot write %s: a capture must be a regular file", path);
     else if (exists && !force)
         usable = FAIL(why, "%s exists; use --force to replace it", path);
-    /* access() says yes to root for /proc and the like, so a file is really made. */
-    int trial = usable ? open(dirname(copy), O_TMPFILE | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR) : -1;
-    if (usable && trial < 0 && errno == EOPNOTSUPP) {
-        char *name = FORMAT("%s.XXXXXX", path);
-        if ((trial = mkstemp(name)) >= 0)
-            unlink(name);
-        free(name);
-    }
-    if (usable && trial < 0)
+    else if (usable && !output_is_possible(path))
         usable = FAIL(why, "cannot write %s: %m", path);
-    if (trial >= 0)
-        close(trial);
-    free(copy);
     free(path);
     return usable;
 }

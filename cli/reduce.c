@@ -1,6 +1,7 @@
 /* `reduce`: a smaller capture of a call that still fails. */
 #include "cli/command.h"
 
+#include "cli/output.h"
 #include "export/save.h"
 #include "why/bytes.h"
 #include "why/inquiry.h"
@@ -164,10 +165,7 @@ static int command_reduce(int count, char **words)
         options,
         "FILE CALL -o PATH",
         "Shrink a failing call while it fails in the same way: fewer work-groups, less memory, fewer options "
-        "and "
-        "less source. An interrupt keeps the best so far. This runs the capture's kernels, which on a CPU "
-        "device is "
-        "running its code.\v" HELP_DEVICE
+        "and less source. An interrupt keeps the best so far. " HELP_DANGER "\v" HELP_DEVICE
         "\n\nThe status is 0 if it wrote a capture and was not interrupted, and else 2.",
         2,
         2,
@@ -185,7 +183,7 @@ static int command_reduce(int count, char **words)
         complain("reduce needs a place for its result: -o PATH");
     } else if (parsed && capture_open(&capture, *request.operands) &&
                capture_choose(&capture, request.operands[1], &request)) {
-        if (!choice_load_one(&call, capture.reader, request.operands[1], &why))
+        if (!choice_load_one(&call, &capture.choice, request.operands[1], &why))
             complain("%s: %s", capture.path, why.text);
         else if (output_open(&output, wishes.output, wishes.force, true))
             status = reduce(&capture, call.number, &wishes, &output);

@@ -208,8 +208,8 @@ static int command_replay(int count, char **words)
     static const struct syntax syntax = {
         REPLAY_OPTIONS,
         "FILE [CALLS]",
-        "Rerun each call alone from its recorded inputs, and compare with its recorded outputs. This runs "
-        "the capture's kernels, which on a CPU device is running its code.\v" HELP_CALLS " " HELP_DEVICE
+        "Rerun each call alone from its recorded inputs, and compare with its recorded outputs. " HELP_DANGER
+        "\v" HELP_CALLS " " HELP_DEVICE
         "\n\nThe status is 0 if all is well, 1 for a difference, finding, crash or time-out, and 2 if "
         "something could not be replayed.",
         1,

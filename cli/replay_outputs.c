@@ -52,13 +52,9 @@ bool outputs_open(struct outputs *outputs, const struct replay_wishes *wishes, c
                                      .json = json,
                                      .all = wishes->all,
                                      .name_devices = name_devices,
+                                     .expected = choice_count_calls(choice) / wishes->shards,
                                      .kernel_width = kernel_column_width(choice->reader),
                                      .junit = outputs->junit.file};
-    if (!choice->selection.count)
-        options.expected = reader_count(choice->reader, RECORD_CALL);
-    for (uint64_t number = 0; choice->selection.count && (number = choice_next_call(choice, number));)
-        options.expected++;
-    options.expected /= wishes->shards;
     outputs->report = report_open(options);
     if (wishes->html)
         outputs->page = page_open(capture->path, choice, capture->typing, 0);
@@ -106,30 +102,35 @@ struct result_sink outputs_sink(struct outputs *outputs)
     return (struct result_sink){receive, outputs};
 }
 
-/* Returns false if the file was wanted and is not there. */
-static bool finish_file(struct output *file, bool wanted, bool whole, const struct failure *why)
+/* Both return false if the file was wanted and is not there. */
+static bool finish_file(struct output *file, bool ran)
 {
-    if (file->file && wanted && !whole)
-        complain("cannot write %s: %s", file->path ? file->path : "the output", why->text);
-    return !file->file || output_close(file, wanted && whole);
+    return !file->file || output_close(file, ran);
+}
+
+static bool finish_saved(struct saved *saved, bool ran)
+{
+    struct failure why;
+    bool whole = saving_close(saved->saving, &why);
+    const char *path = saved->file.path ? transient(COPY(saved->file.path)) : NULL;
+    if (ran && !whole)
+        complain("cannot write %s: %s", path ? path : "the output", why.text);
+    bool kept = output_close(&saved->file, ran && whole);
+    if (kept && path)
+        complain("saved %s", path);
+    return kept;
 }
 
 enum exit_status outputs_close(struct outputs *outputs)
 {
-    struct failure why;
     bool ran = outputs->report;
     enum exit_status status = ran ? report_close(outputs->report) : EXIT_TROUBLE;
-    bool kept = finish_file(&outputs->junit, ran, true, &why);
-    kept &= finish_file(&outputs->html, ran,
-                        outputs->page && page_finish(outputs->page, outputs->html.file, &why), &why);
-    for (struct saved *saved = outputs->saved; saved < outputs->saved + outputs->saved_count; saved++) {
-        char *path = saved->file.path ? COPY(saved->file.path) : NULL;
-        if (!finish_file(&saved->file, ran, saving_close(saved->saving, &why), &why))
-            kept = false;
-        else if (path)
-            complain("saved %s", path);
-        free(path);
-    }
+    bool kept = finish_file(&outputs->junit, ran);
+    if (outputs->page)
+        page_finish(outputs->page, outputs->html.file);
+    kept &= finish_file(&outputs->html, ran);
+    for (size_t i = 0; i < outputs->saved_count; i++)
+        kept &= finish_saved(&outputs->saved[i], ran);
     free(outputs->saved);
     return kept ? status : status_combine(status, EXIT_TROUBLE);
 }

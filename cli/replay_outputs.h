@@ -2,6 +2,7 @@
 #ifndef CLI_REPLAY_OUTPUTS_H
 #define CLI_REPLAY_OUTPUTS_H
 
+#include "cli/output.h"
 #include "cli/replay_options.h"
 #include "replay/session.h"
 

@@ -35,7 +35,7 @@ static bool show(struct opened *capture, const struct wishes *wishes, const stru
                               : show_build(reader, build, why);
     struct call call;
     struct typed_call typed = {0};
-    if (!choice_load_one(&call, reader, request->operands[1], why))
+    if (!choice_load_one(&call, &capture->choice, request->operands[1], why))
         return false;
     if (!wishes->source)
         typing_apply(capture->typing, &call, &typed);

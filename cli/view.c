@@ -89,16 +89,15 @@ static bool open_in_browser(char *path)
 static int write_page(struct opened *capture, const struct wishes *wishes, const char *path, bool *kept)
 {
     struct output output = {stdout, NULL, NULL};
-    struct failure why;
     bool piped = !strcmp(path, "-");
     if (!piped && !page_file_open(&output, path, wishes->force))
         return EXIT_TROUBLE;
-    bool made = page_finish(page_open(capture->path, &capture->choice, capture->typing, wishes->budget),
-                            output.file, &why);
-    if (*why.text)
-        complain("%s: %s", capture->path, why.text);
-    *kept = piped || output_close(&output, made);
-    return *kept && !*why.text ? EXIT_WELL : EXIT_TROUBLE;
+    struct failure damage =
+        page_finish(page_open(capture->path, &capture->choice, capture->typing, wishes->budget), output.file);
+    if (*damage.text)
+        complain("%s: %s", capture->path, damage.text);
+    *kept = piped || output_close(&output, true);
+    return *kept && !*damage.text ? EXIT_WELL : EXIT_TROUBLE;
 }
 
 static int show_page(struct opened *capture, const struct wishes *wishes)

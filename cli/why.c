@@ -109,8 +109,8 @@ static void replay_for_page(struct lab *lab, const struct choice *choice, struct
     session_run(&session, (struct result_sink){add_results, page});
 }
 
-static int explain(struct opened *capture, const struct request *request, const struct wishes *wishes,
-                   FILE *html)
+static enum exit_status explain(struct opened *capture, const struct request *request,
+                                const struct wishes *wishes, struct output *html)
 {
     struct failure why;
     struct lab lab = {.reader = capture->reader,
@@ -120,21 +120,21 @@ static int explain(struct opened *capture, const struct request *request, const 
     if (!lab_open(&lab, wishes->device, &why)) {
         complain("%s", why.text);
         lab_close(&lab);
-        return -1;
+        return EXIT_TROUBLE;
     }
-    struct page *page = html ? page_open(capture->path, &capture->choice, capture->typing, 0) : NULL;
+    struct page *page = html->file ? page_open(capture->path, &capture->choice, capture->typing, 0) : NULL;
     struct choice found = {0};
     uint64_t suspect = 0;
     bool named = request->operand_count > 1;
-    int status = named ? explain_chosen(&lab, &capture->choice, request->json, page)
-                       : explain_suspect(&lab, request->json, page, &suspect);
+    enum exit_status status = named ? explain_chosen(&lab, &capture->choice, request->json, page)
+                                    : explain_suspect(&lab, request->json, page, &suspect);
     if (page && (named || (suspect && choice_open(&found, capture->reader,
                                                   transient(FORMAT("%" PRIu64, suspect)), &why))))
         replay_for_page(&lab, named ? &capture->choice : &found, page);
-    if (page && !page_finish(page, html, &why)) {
-        complain("%s", why.text);
-        status = -1;
-    }
+    if (page)
+        page_finish(page, html->file);
+    if (page && !output_close(html, true))
+        status = status_combine(status, EXIT_TROUBLE);
     choice_close(&found);
     lab_close(&lab);
     return status;
@@ -154,9 +154,7 @@ static int command_why(int count, char **words)
         options,
         "FILE [CALL]",
         "Run experiments on a bad call, and say whose fault it is: kernel, host, options, driver or "
-        "rounding. With no "
-        "CALL, find the first suspect. This runs the capture's kernels, which on a CPU device is running its "
-        "code.\v"
+        "rounding. With no CALL, find the first suspect. " HELP_DANGER "\v"
         "CALL is a number, 'last', a kernel name or a build (build:2). " HELP_DEVICE
         "\n\nThe status is 0 for none and rounding, 2 for undecided, and 1 for a fault.",
         1,
@@ -167,7 +165,7 @@ static int command_why(int count, char **words)
     struct wishes wishes = {.budget = DEFAULT_BUDGET * SECOND};
     struct opened capture = {0};
     struct output html = {0};
-    int status = -1;
+    enum exit_status status = EXIT_TROUBLE;
     if (request_parse(&request, &syntax, &wishes, count, words) &&
         capture_open(&capture, *request.operands)) {
         /* A capture with builds alone has no calls to choose, and may still have a suspect. */
@@ -179,12 +177,12 @@ static int command_why(int count, char **words)
                 : transient(FORMAT("build:%" PRIu64, reader_last(capture.reader, RECORD_BUILD)));
         if (capture_choose(&capture, calls, &request) &&
             (!wishes.html || page_file_open(&html, wishes.html, wishes.force)))
-            status = explain(&capture, &request, &wishes, html.file);
+            status = explain(&capture, &request, &wishes, &html);
     }
-    if (html.file && !output_close(&html, status >= 0) && status >= 0)
-        status = status_combine(status, EXIT_TROUBLE);
+    if (html.file)
+        output_close(&html, false);
     request_free(&request);
-    return capture_close(&capture, status < 0 ? EXIT_TROUBLE : status);
+    return capture_close(&capture, status);
 }
 
 COMMAND(why, 90, "Run experiments on a bad call and say whose fault it is");

@@ -33,8 +33,8 @@ struct explanation {
 void page_add_explanation(struct page *page, const struct explanation *explanation);
 
 /* Writes the page and frees it; the capture is still open. Errors of `out` are the caller's to find. Damage
- * to the capture is no failure, since the page shows what is sound and marks the rest: `why` then names some
- * of it, and is otherwise left empty. */
-bool page_finish(struct page *page, FILE *out, struct failure *why);
+ * to the capture is no failure, since the page shows what is sound and marks the rest: the result then names
+ * some of it, and is otherwise empty. */
+struct failure page_finish(struct page *page, FILE *out);
 
 #endif

@@ -214,7 +214,7 @@ static void page_free(struct page *page)
     free(page);
 }
 
-bool page_finish(struct page *page, FILE *out, struct failure *why)
+struct failure page_finish(struct page *page, FILE *out)
 {
     struct page_history history = {0};
     json_object *root = json_new();
@@ -237,7 +237,7 @@ bool page_finish(struct page *page, FILE *out, struct failure *why)
     uint64_t urgent = store_mark(page->store);
     rows_store(&page->rows, page->store, root);
     store_write(page->store, root, urgent, out);
-    *why = page->damage;
+    struct failure damage = page->damage;
     page_free(page);
-    return true;
+    return damage;
 }
