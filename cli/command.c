@@ -3,6 +3,7 @@
 #include "analysis/verdict.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 
 struct parsing {
@@ -11,19 +12,29 @@ struct parsing {
     void *context;
 };
 
-static const char *option_name(const struct argp_option *option, int key)
+static const struct argp_option *find_option(const struct argp_option *option, int key)
 {
     for (; option && (option->name || option->doc); option++)
         if (option->key == key && option->name)
-            return option->name;
+            return option;
     return NULL;
+}
+
+/* A word such as "--json" is where a file should be because the name was forgotten. */
+static bool check_path(const struct argp_option *option, const char *value, struct failure *why)
+{
+    if (!option->arg || *value != '-' || fnmatch("@(FILE|PATH|OUT)*", option->arg, FNM_EXTMATCH) != 0 ||
+        (!value[1] && text_ends(option->arg, "|-")))
+        return true;
+    return FAIL(why, "this needs a file, and '%s' %s; for that name, write ./%s", value,
+                value[1] ? "looks like an option" : "would be standard output or input", value);
 }
 
 static error_t take(int key, char *value, struct argp_state *state)
 {
     const struct parsing *parsing = state->input;
     struct request *request = parsing->request;
-    const char *name = option_name(parsing->syntax->options, key);
+    const struct argp_option *option = find_option(parsing->syntax->options, key);
     struct failure why;
     if (key == ARGP_KEY_INIT) {
         /* getopt's line says it all; without a stream, argp adds none and leaves the exit to us. */
@@ -32,14 +43,15 @@ static error_t take(int key, char *value, struct argp_state *state)
         APPEND(request->operands, request->operand_count, value);
         while (parsing->syntax->ends_at_operand && state->next < state->argc)
             APPEND(request->operands, request->operand_count, state->argv[state->next++]);
-    } else if (!name) {
+    } else if (!option) {
         return ARGP_ERR_UNKNOWN;
     } else if (key == KEY_JSON) {
         request->json = true;
     } else if (key == KEY_TYPE) {
         APPEND(request->types, request->type_count, value);
-    } else if (!parsing->syntax->take(parsing->context, key, value, &why)) {
-        complain("--%s: %s", name, why.text);
+    } else if (!check_path(option, value, &why) ||
+               !parsing->syntax->take(parsing->context, key, value, &why)) {
+        complain("--%s: %s", option->name, why.text);
         return EINVAL;
     }
     return 0;

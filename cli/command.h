@@ -51,6 +51,7 @@ struct request {
 };
 
 struct syntax {
+    /* A value named FILE, PATH or OUT may not begin with a hyphen; with "|-" after, it may be just that. */
     const struct argp_option *options;
     const char *usage, *help;
     size_t least, most; /* operands */

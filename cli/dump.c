@@ -159,7 +159,7 @@ static int command_dump(int count, char **words)
         {"range", KEY_RANGE, "FIRST:END", 0, "Only these elements: 100:200 or 100-199, 100:, 7", 0},
         {"shape", KEY_SHAPE, "SHAPE", 0, "640x480 (width first) or 480,640 (as in NumPy); one size may be -1",
          0},
-        {"output", 'o', "OUT", 0, "Write to OUT instead of standard output", 0},
+        {"output", 'o', "OUT|-", 0, "Write to OUT instead of standard output", 0},
         {"force", 'f', NULL, 0, "Replace OUT even if it is a capture", 0},
         OPTION_TYPE,
         {0}};

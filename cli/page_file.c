@@ -6,12 +6,6 @@
 bool page_file_open(struct output *output, const char *path, bool force)
 {
     struct stat status;
-    /* A word such as "--json" is here because the name was forgotten. */
-    if (*path == '-') {
-        complain("the page needs a file, and '%s' looks like an option; for that name, write ./%s", path,
-                 path);
-        return false;
-    }
     bool precious = fnmatch("*.htm?(l)", path, FNM_CASEFOLD | FNM_EXTMATCH) != 0 && !stat(path, &status) &&
                     status.st_size;
     return output_open(output, path, force, precious);

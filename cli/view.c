@@ -135,8 +135,8 @@ static int view(const struct request *request, const struct wishes *wishes)
 static int command_view(int count, char **words)
 {
     static const struct argp_option options[] = {
-        {"output", 'o', "FILE", 0, "Write the page to this file (- for standard output), and open no browser",
-         0},
+        {"output", 'o', "FILE|-", 0,
+         "Write the page to this file (- for standard output), and open no browser", 0},
         {"budget", KEY_BUDGET, "SIZE", 0, "Keep the page within this size (20MB)", 0},
         {"force", 'f', NULL, 0, "Replace the file even if it is a capture, or not named as HTML", 0},
         OPTION_TYPE,

@@ -163,6 +163,20 @@ def test_other_commands_refuse_bad_input(words, cause):
     assert cause in result.stderr and result.stderr.count("\n") == 1 and not result.stdout
 
 
+@pytest.mark.parametrize("words", ["record -o", "dump run.clcap 1 0 -o", "view run.clcap -o", "reduce run.clcap 1 -o",
+                                   "replay run.clcap --junit", "replay run.clcap --save", "why run.clcap --html",
+                                   "export run.clcap 1 --to c -o", "export run.clcap 1 --to python -o"])
+def test_a_forgotten_file_name_makes_no_file(words):
+    record("counter", 1)
+    failure = 125 if words.startswith("record") else 2
+    assert "looks like an option" in clcap(*words.split(), "--force", status=failure).stderr
+    if words.startswith(("dump", "view")):
+        assert clcap(*words.split(), "-").stdout
+    else:
+        assert "standard output" in clcap(*words.split(), "-", status=failure).stderr
+    assert os.listdir() == ["run.clcap"]
+
+
 def test_the_example_loses_a_reading_and_the_bug_is_found():
     example = [BUILD / "examples/histogram", SOURCE / "examples/histogram/histogram.cl"]
     assert "1023 of 1024" in run(*example).stdout
