@@ -2,19 +2,10 @@
 
 #include "format/verify.h"
 
-enum { MOST_FAULTS_SHOWN = 20 };
-
-struct faults {
-    const char *path;
-    uint64_t shown;
-};
-
-static void print_fault(void *context, const char *fault)
+static void print_fault(void *path, const char *fault)
 {
-    struct faults *faults = context;
     progress_clear();
-    if (faults->shown++ < MOST_FAULTS_SHOWN)
-        printf("%s: %s\n", safe(faults->path), safe(fault));
+    printf("%s: %s\n", safe(path), safe(fault));
 }
 
 static void show_progress(uint64_t done, uint64_t total)
@@ -26,8 +17,7 @@ static int verify(const struct opened *capture)
 {
     struct reader *reader = capture->reader;
     const struct condition *condition = reader_condition(reader);
-    struct verification result =
-        verify_capture(reader, print_fault, &(struct faults){capture->path, 0}, show_progress);
+    struct verification result = verify_capture(reader, print_fault, (void *)capture->path, show_progress);
     progress_clear();
     if (result.faults) {
         printf("%s is damaged: %s\n", safe(capture->path), counted(result.faults, "fault"));

@@ -58,13 +58,17 @@ static bool read_list(struct contents *contents, uint64_t offset, bool must_be_f
     return sound;
 }
 
-static bool read_hashes(struct contents *contents, uint64_t blob, struct hash whole, struct failure *why)
+static bool read_hashes(struct contents *contents, uint64_t blob, struct hash whole,
+                        const struct contents *like, struct failure *why)
 {
     struct blob_prefix key = {0};
+    bool alike = like->reader == contents->reader && like->size == contents->size;
     for (size_t i = 0; i < contents->count; i++) {
-        contents->offsets[i] = beside(blob, contents->offsets[i]);
-        if ((!i || contents->offsets[i] != contents->offsets[i - 1]) &&
-            !contents_peek(contents->reader, contents->offsets[i], &key, why))
+        uint64_t offset = contents->offsets[i] = beside(blob, contents->offsets[i]);
+        if (alike && like->offsets[i] == offset)
+            key = contents_chunk_key(like, i);
+        else if ((!i || offset != contents->offsets[i - 1]) &&
+                 !contents_peek(contents->reader, offset, &key, why))
             return false;
         if (key.size != chunk_length(contents->size, i))
             return reader_damaged(blob, why);
@@ -74,6 +78,12 @@ static bool read_hashes(struct contents *contents, uint64_t blob, struct hash wh
 }
 
 bool contents_open(struct contents *contents, const struct reader *reader, uint64_t blob, struct failure *why)
+{
+    return contents_open_like(contents, reader, blob, &(struct contents){0}, why);
+}
+
+bool contents_open_like(struct contents *contents, const struct reader *reader, uint64_t blob,
+                        const struct contents *like, struct failure *why)
 {
     struct blob_prefix key;
     *contents = (struct contents){.reader = reader};
@@ -85,7 +95,7 @@ bool contents_open(struct contents *contents, const struct reader *reader, uint6
     contents->hashes = calloc(contents->count + 1, sizeof *contents->hashes);
     bool opened = (contents->offsets && contents->hashes) || FAIL_MEMORY(why);
     if (opened && contents->count > 1) {
-        opened = read_list(contents, blob, false, why) && read_hashes(contents, blob, key.hash, why);
+        opened = read_list(contents, blob, false, why) && read_hashes(contents, blob, key.hash, like, why);
     } else if (opened) {
         contents->offsets[0] = blob;
         contents->hashes[0] = key.hash;

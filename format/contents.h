@@ -19,6 +19,10 @@ bool contents_peek(const struct reader *reader, uint64_t blob, struct blob_prefi
 /* Reads the list of chunks. On failure there is nothing to close. */
 bool contents_open(struct contents *contents, const struct reader *reader, uint64_t blob,
                    struct failure *why);
+
+/* The same, and quicker where the blob shares chunks with `like`, which is open or zeroed. */
+bool contents_open_like(struct contents *contents, const struct reader *reader, uint64_t blob,
+                        const struct contents *like, struct failure *why);
 void contents_close(struct contents *contents);
 
 static inline struct blob_prefix contents_chunk_key(const struct contents *contents, size_t index)

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,8 +17,23 @@ struct definition {
     UT_hash_handle hh;
 };
 
+/* Records are small and mostly read in order, and a system call for each would cost more than all else.
+ * Lines overlap, so that a small read is always within one. */
+enum { SMALL_READ = 256, LINE_STEP = 4096, LINES = 32 };
+
+struct cache {
+    atomic_flag busy;
+    struct line {
+        uint64_t start;
+        size_t length;
+        uint8_t bytes[LINE_STEP + SMALL_READ];
+    } lines[LINES];
+};
+
 struct reader {
     int descriptor;
+    bool is_twin; /* and so the descriptor is another's */
+    struct cache *cache;
     struct condition condition;
     struct index index;
     struct definition *definitions;
@@ -39,7 +55,7 @@ void reader_unannex(struct reader *reader, unsigned annex)
     reader->annexes[annex] = 0;
 }
 
-size_t reader_bytes(const struct reader *reader, uint64_t offset, void *out, size_t size)
+static size_t read_directly(const struct reader *reader, uint64_t offset, void *out, size_t size)
 {
     size_t done = 0;
     uint64_t annex = offset >> ANNEX_SHIFT;
@@ -52,6 +68,30 @@ size_t reader_bytes(const struct reader *reader, uint64_t offset, void *out, siz
             break;
     }
     return done;
+}
+
+static bool read_from_cache(const struct reader *reader, uint64_t offset, void *out, size_t size)
+{
+    uint64_t end = reader->condition.size, start = offset - offset % LINE_STEP;
+    if (size > SMALL_READ || offset >= end ||
+        atomic_flag_test_and_set_explicit(&reader->cache->busy, memory_order_acquire))
+        return false;
+    struct line *line = &reader->cache->lines[offset / LINE_STEP % LINES];
+    if (line->start != start || !line->length) {
+        line->start = start;
+        line->length = read_directly(reader, start, line->bytes,
+                                     end - start < sizeof line->bytes ? end - start : sizeof line->bytes);
+    }
+    bool held = offset - start + size <= line->length;
+    if (held)
+        memmove(out, line->bytes + (offset - start), size); /* a bounded memcpy becomes a slow `rep movs` */
+    atomic_flag_clear_explicit(&reader->cache->busy, memory_order_release);
+    return held;
+}
+
+size_t reader_bytes(const struct reader *reader, uint64_t offset, void *out, size_t size)
+{
+    return read_from_cache(reader, offset, out, size) ? size : read_directly(reader, offset, out, size);
 }
 
 static bool read_file_header(struct reader *reader, uint64_t length, struct failure *why)
@@ -82,19 +122,29 @@ static bool read_file_header(struct reader *reader, uint64_t length, struct fail
     return true;
 }
 
+static struct reader *reader_create(int descriptor)
+{
+    struct reader *reader = calloc(1, sizeof *reader);
+    if (!reader || !(reader->cache = calloc(1, sizeof *reader->cache))) {
+        free(reader);
+        return NULL;
+    }
+    reader->descriptor = descriptor;
+    return reader;
+}
+
 static struct reader *adopt(int descriptor, uint64_t length, struct failure *why)
 {
     if (descriptor < 0) {
         failure_set(why, "%m");
         return NULL;
     }
-    struct reader *reader = calloc(1, sizeof *reader);
+    struct reader *reader = reader_create(descriptor);
     if (!reader) {
         close(descriptor);
         failure_set(why, "out of memory");
         return NULL;
     }
-    reader->descriptor = descriptor;
     if (read_file_header(reader, length, why) &&
         (index_open(&reader->index, reader, &reader->condition) || FAIL_MEMORY(why)))
         return reader;
@@ -113,6 +163,17 @@ struct reader *reader_borrow(int descriptor, uint64_t length, struct failure *wh
     return adopt(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), length, why);
 }
 
+struct reader *reader_twin(const struct reader *reader)
+{
+    struct reader *twin = reader_create(reader->descriptor);
+    if (twin) {
+        twin->is_twin = true;
+        twin->condition = reader->condition;
+        index_borrow(&twin->index, &reader->index, twin, &twin->condition);
+    }
+    return twin;
+}
+
 void reader_close(struct reader *reader)
 {
     if (!reader)
@@ -121,7 +182,9 @@ void reader_close(struct reader *reader)
         record_free(each->message);
     TABLE_FREE(reader->definitions);
     index_close(&reader->index);
-    close(reader->descriptor);
+    if (!reader->is_twin)
+        close(reader->descriptor);
+    free(reader->cache);
     free(reader);
 }
 
@@ -137,21 +200,12 @@ int reader_descriptor(const struct reader *reader)
 
 uint64_t reader_count(struct reader *reader, enum block_kind kind)
 {
-    const struct shelf *shelf = &reader->index.shelves[kind];
-    uint64_t count = 0;
-    for (size_t i = 0; i < shelf->count; i++)
-        count += shelf->pages[i].page.count;
-    return count;
+    return reader->index.shelves[kind].count;
 }
 
 uint64_t reader_last(struct reader *reader, enum block_kind kind)
 {
-    const struct shelf *shelf = &reader->index.shelves[kind];
-    uint64_t last = 0;
-    for (size_t i = 0; i < shelf->count; i++)
-        if (shelf->pages[i].page.last > last)
-            last = shelf->pages[i].page.last;
-    return last;
+    return reader->index.shelves[kind].last;
 }
 
 uint64_t reader_next(struct reader *reader, enum block_kind kind, uint64_t after)
@@ -174,7 +228,7 @@ void *reader_block(const struct reader *reader, uint64_t offset, struct block_he
                    struct failure *why)
 {
     /* Most blocks are small records, which then take one read. */
-    uint8_t start[512];
+    uint8_t start[SMALL_READ];
     size_t got = reader_bytes(reader, offset, start, sizeof start);
     if (got < sizeof *header || !block_header_valid(memcpy(header, start, sizeof *header), offset)) {
         reader_damaged(offset, why);

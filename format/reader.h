@@ -23,6 +23,10 @@ struct reader *reader_open(const char *path, struct failure *why);
 /* The same for the first `length` bytes, at most, of a file that stays the caller's. */
 struct reader *reader_borrow(int descriptor, uint64_t length, struct failure *why);
 
+/* A reader of the same file, for another thread; NULL when out of memory. It shares the index, so until it
+ * is closed `reader` must stay open and look up no record. */
+struct reader *reader_twin(const struct reader *reader);
+
 void reader_close(struct reader *reader);
 
 const struct condition *reader_condition(const struct reader *reader);

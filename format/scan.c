@@ -39,13 +39,13 @@ static bool only_zeros(struct window *window, uint64_t offset, uint64_t end)
     return true;
 }
 
-bool scan_blocks(const struct reader *reader, struct condition *condition,
+bool scan_blocks(const struct reader *reader, uint64_t offset, struct condition *condition,
                  bool (*visit)(void *context, uint64_t offset, const struct block_header *header),
                  void *context)
 {
     struct window window = {.reader = reader};
     struct block_header header;
-    uint64_t offset = sizeof(struct file_header), size = condition->size;
+    uint64_t size = condition->size;
     condition->damaged_bytes = 0;
     while (size - offset >= sizeof header) {
         if (header_at(&window, offset, &header)) {
@@ -67,4 +67,27 @@ bool scan_blocks(const struct reader *reader, struct condition *condition,
     }
     condition->torn_bytes = size - offset;
     return true;
+}
+
+uint64_t scan_for_last_end(const struct reader *reader, uint64_t size)
+{
+    /* Further back, looking at every byte may take longer than walking the headers from the start. */
+    const uint64_t reach = (8 << 20) + size / 128, tag = BLOCK_END;
+    struct window window = {.reader = reader};
+    struct block_header header;
+    uint64_t found = 0;
+    for (uint64_t end = size; !found && end >= sizeof header && size - end < reach;
+         end = window.start + sizeof header - 1) {
+        window.start = end > sizeof window.bytes ? end - sizeof window.bytes : 0;
+        const uint8_t *stop =
+            window.bytes + reader_bytes(reader, window.start, window.bytes, end - window.start);
+        for (const uint8_t *at = window.bytes;
+             (at = memmem(at, stop - at, &tag, sizeof tag)) && (size_t)(stop - at) >= sizeof header; at++) {
+            uint64_t offset = window.start + (at - window.bytes);
+            if (block_header_valid(memcpy(&header, at, sizeof header), offset) &&
+                header.length <= size - offset - sizeof header)
+                found = offset;
+        }
+    }
+    return found;
 }

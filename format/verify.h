@@ -10,7 +10,10 @@ struct verification {
     uint64_t chunks, decoded_bytes;
 };
 
-/* Calls `report`, on this thread, with each fault; and `progress`, which may be NULL, with bytes. */
+enum { MOST_FAULTS_REPORTED = 20 };
+
+/* Works on all cores. Calls `report` with the first faults, and `progress`, which may be NULL, with shares
+ * of the work; both on this thread. */
 struct verification verify_capture(struct reader *reader, void (*report)(void *context, const char *fault),
                                    void *context, void (*progress)(uint64_t done, uint64_t total));
 

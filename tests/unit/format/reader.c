@@ -11,13 +11,9 @@ static void fill(uint64_t *words, uint64_t call)
         words[i] = call % 2 ? noise_at(call * WORDS + i) : call + i;
 }
 
-static void write_calls(struct writer *writer, uint64_t count)
+static void write_more_calls(struct writer *writer, uint64_t written, uint64_t count)
 {
-    Cap__Kernel kernel = CAP__KERNEL__INIT;
-    kernel.name = "k";
-    writer_add(writer, RECORD_DEVICE, 1, &(Cap__Device)CAP__DEVICE__INIT);
-    writer_add(writer, RECORD_KERNEL, 1, &kernel);
-    for (uint64_t place = 0; place < count; place++) {
+    for (uint64_t place = written; place < count; place++) {
         uint64_t words[WORDS], blobs[2], number = (place ^ 1) + 1; /* not quite in order */
         Cap__Region region = CAP__REGION__INIT;
         Cap__Call call = CAP__CALL__INIT;
@@ -36,6 +32,15 @@ static void write_calls(struct writer *writer, uint64_t count)
         writer_add(writer, RECORD_INPUTS, number, &inputs);
         writer_add(writer, RECORD_OUTPUTS, number, &outputs);
     }
+}
+
+static void write_calls(struct writer *writer, uint64_t count)
+{
+    Cap__Kernel kernel = CAP__KERNEL__INIT;
+    kernel.name = "k";
+    writer_add(writer, RECORD_DEVICE, 1, &(Cap__Device)CAP__DEVICE__INIT);
+    writer_add(writer, RECORD_KERNEL, 1, &kernel);
+    write_more_calls(writer, 0, count);
 }
 
 /* Counts the calls that read whole, and fails if any gives a wrong value. */
@@ -77,6 +82,56 @@ TEST(the_index_and_a_scan_find_the_same)
         writer_seal(scratch.writer);
     }
     scratch_close(scratch);
+}
+
+TEST(a_torn_file_is_read_from_its_last_index)
+{
+    enum { INDEXED = 5000, CALLS = 6000 };
+    struct scratch scratch = scratch_open();
+    write_calls(scratch.writer, INDEXED);
+    writer_seal(scratch.writer);
+    write_more_calls(scratch.writer, INDEXED, CALLS);
+    writer_seal(scratch.writer);
+    struct failure why;
+    struct reader *reader = must(reader_borrow(scratch.descriptor, writer_size(scratch.writer) - 1, &why));
+    CU_ASSERT(!reader_condition(reader)->sealed && reader_condition(reader)->torn_bytes);
+    CU_ASSERT(count_true_calls(reader) == CALLS && reader_count(reader, RECORD_CALL) == CALLS &&
+              reader_last(reader, RECORD_CALL) == CALLS &&
+              !verify_capture(reader, ignore, NULL, NULL).faults);
+    /* A walk from the start would meet this damage. */
+    CU_ASSERT(pwrite(scratch.descriptor, "damage", 6, (off_t)reader_find(reader, RECORD_CALL, 7)) == 6);
+    reader_close(reader);
+    reader = must(reader_borrow(scratch.descriptor, writer_size(scratch.writer) - 1, &why));
+    CU_ASSERT(!reader_condition(reader)->damaged_bytes && count_true_calls(reader) == CALLS - 1 &&
+              verify_capture(reader, ignore, NULL, NULL).faults);
+    reader_close(reader);
+    scratch_close(scratch);
+}
+
+/* Each seal closes a page. With a stride of 1 they do not overlap, and with the largest all do. */
+TEST(records_are_found_however_the_pages_overlap)
+{
+    enum { PAGES = 100, IN_A_PAGE = 3, RECORDS = PAGES * IN_A_PAGE };
+    const uint64_t strides[] = {1, 10, PAGES};
+    for (const uint64_t *stride = strides; stride < strides + COUNT(strides); stride++) {
+        struct scratch scratch = scratch_open();
+        for (uint64_t page = 0; page < PAGES; page++) {
+            for (uint64_t i = 0; i < IN_A_PAGE; i++)
+                writer_add(scratch.writer, RECORD_ATTENTION,
+                           2 + 2 * ((page / *stride * IN_A_PAGE + i) * *stride + page % *stride),
+                           &(Cap__Attention)CAP__ATTENTION__INIT);
+            writer_seal(scratch.writer);
+        }
+        struct reader *reader = scratch_read(scratch);
+        for (uint64_t i = 0; i < 2 * (uint64_t)RECORDS; i++) {
+            uint64_t number = i * 77 % (2 * (uint64_t)RECORDS);
+            CU_ASSERT(reader_next(reader, RECORD_ATTENTION, number) == number / 2 * 2 + 2);
+            CU_ASSERT(!reader_find(reader, RECORD_ATTENTION, number + 1) == !(number % 2));
+        }
+        CU_ASSERT(reader_condition(reader)->sealed && !verify_capture(reader, ignore, NULL, NULL).faults);
+        reader_close(reader);
+        scratch_close(scratch);
+    }
 }
 
 TEST(a_file_cut_anywhere_opens)
