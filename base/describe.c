@@ -185,6 +185,12 @@ bool device_is_oclgrind(const Cap__Device *device)
     return !strcmp(device->platform_name, "Oclgrind");
 }
 
+bool device_is_same(const Cap__Device *recorded, const Cap__Device *device)
+{
+    return recorded && !strcmp(recorded->platform_name, device->platform_name) &&
+           !strcmp(recorded->name, device->name) && !strcmp(recorded->driver_version, device->driver_version);
+}
+
 Cap__Call__Globals describe_globals(const cl_icd_dispatch *driver, cl_program program, cl_device_id device,
                                     const Cap__Device *description, const char *options)
 {

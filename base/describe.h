@@ -16,6 +16,9 @@ char *describe_build_log(const cl_icd_dispatch *driver, cl_program program, cl_d
 
 bool device_is_oclgrind(const Cap__Device *device);
 
+/* The same model under the same version of one driver. `recorded` may be NULL. */
+bool device_is_same(const Cap__Device *recorded, const Cap__Device *device);
+
 /* Whether a program that the device built has variables that outlive a launch. `options` is NULL
  * where they do not tell the language version: for a binary, an IL or a link. */
 Cap__Call__Globals describe_globals(const cl_icd_dispatch *driver, cl_program program, cl_device_id device,

@@ -1,9 +1,11 @@
 #include "export/save.h"
 
 #include "analysis/origins.h"
+#include "base/describe.h"
 #include "export/scrub.h"
 #include "format/store.h"
 #include "format/table.h"
+#include "replay/edits.h"
 
 #include <fcntl.h>
 
@@ -70,14 +72,6 @@ static void copy(struct saving *saving, enum block_kind kind, uint64_t number)
         put(saving, kind, number, reader_load(saving->reader, kind, number, &saving->why));
 }
 
-static const Cap__Build *edited_build(const struct trial *trial, uint64_t number)
-{
-    for (size_t i = 0; trial && i < trial->build_count; i++)
-        if (trial->builds[i]->number == number)
-            return trial->builds[i]->build;
-    return NULL;
-}
-
 /* A log names paths, and an edited build's would be another's. */
 static void put_result_without_log(struct saving *saving, uint64_t number)
 {
@@ -94,7 +88,7 @@ static void put_build(struct saving *saving, uint64_t number, const struct trial
     if (!claim(saving, RECORD_BUILD, number))
         return;
     /* A binary may hold paths, so scrubbing takes its source instead where there is one. */
-    const Cap__Build *edited = edited_build(trial, number),
+    const Cap__Build *edited = trial_find_build(trial, number),
                      *build = edited ? edited
                               : saving->scrub
                                   ? build_behind(saving->reader, number, &saving->why)
@@ -126,8 +120,7 @@ static uint64_t put_device(struct saving *saving, const Cap__Device *device, uin
 {
     struct failure ignored;
     const Cap__Device *own = reader_definition(saving->reader, RECORD_DEVICE, recorded, &ignored);
-    if (!device ||
-        (own && !strcmp(own->name, device->name) && !strcmp(own->driver_version, device->driver_version))) {
+    if (!device || device_is_same(own, device)) {
         copy(saving, RECORD_DEVICE, recorded);
         return recorded;
     }

@@ -197,14 +197,13 @@ static void write_command(struct export_job *job, const struct call *call, const
 static bool write_files(struct export_job *job, const struct call *call, const struct source_tree *tree,
                         const char *folder, const char *name, const char *source_name)
 {
-    enum { DEFAULT_GROUP = 64 };
     const Cap__Call *launch = call->launch;
     uint64_t global[3] = {1, 1, 1}, local[3] = {1, 1, 1};
     memcpy(global, launch->global_size, launch->dimensions * sizeof *global);
     if (launch->n_local_size) {
         memcpy(local, launch->local_size, launch->dimensions * sizeof *local);
     } else {
-        grid_choose_local(launch, DEFAULT_GROUP, local);
+        grid_choose_local(launch, CHOSEN_GROUP_SIZE, local);
         export_note(job, "the program gave no local size; the file has %s",
                     human_sizes(local, launch->dimensions, ""));
     }

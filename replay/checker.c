@@ -13,7 +13,6 @@ enum {
     SMALL_MEMORY = 4 << 20,
     SAMPLED_GROUPS = 32,
     FEW_GROUPS = 4,
-    CHOSEN_GROUP_SIZE = 64,
     COST_OF_ALL_PASSES = 8
 };
 
@@ -217,14 +216,11 @@ static enum reach simulate(struct check *check)
 /* Oclgrind would choose 1, which hides every race within a group. */
 static void choose_local_size(Cap__Call *launch, struct result *result)
 {
-    uint64_t local[3] = {1, 1, 1};
-    if (launch->n_local_size || !launch->n_global_size)
+    if (!groups_fix_size(launch))
         return;
-    grid_choose_local(launch, CHOSEN_GROUP_SIZE, local);
-    sizes_set(&launch->local_size, &launch->n_local_size, local, launch->n_global_size);
     text_append(&result->note, "; ", "the program gave no local size; checked with ");
     for (size_t i = 0; i < launch->n_local_size; i++)
-        text_append(&result->note, i ? "x" : "", "%" PRIu64, local[i]);
+        text_append(&result->note, i ? "x" : "", "%" PRIu64, launch->local_size[i]);
 }
 
 static void conclude(struct checker *checker, const struct check *check, enum reach reach)
@@ -267,8 +263,7 @@ void checker_run(struct checker *checker, struct lazy_types *types, const struct
                                          .grid = grid_of(call.launch)},
                           .watched = plan->debug || plan->wrapper};
     check.deadline = check.watched ? UINT64_MAX : clock_now() + plan->budget;
-    for (size_t i = 0; i < call.region_count; i++)
-        check.memory += call.regions[i].shape->size;
+    check.memory = call_memory(&call);
     conclude(checker, &check, simulate(&check));
     simulation_free(&check.simulation);
     call_free(&call);

@@ -18,12 +18,20 @@ uint64_t edits_store(struct fleet *fleet, const void *data, size_t size)
     return annexed_blob(ANNEX_EDITS, blob);
 }
 
+Cap__Build *trial_find_build(const struct trial *trial, uint64_t number)
+{
+    for (size_t i = 0; trial && i < trial->build_count; i++)
+        if (trial->builds[i]->number == number)
+            return trial->builds[i]->build;
+    return NULL;
+}
+
 Cap__Build *trial_edit_build(struct trial *trial, struct fleet *fleet, uint64_t number, struct failure *why)
 {
     trial->edition = ++fleet->editions;
-    for (size_t i = 0; i < trial->build_count; i++)
-        if (trial->builds[i]->number == number)
-            return trial->builds[i]->build;
+    Cap__Build *own = trial_find_build(trial, number);
+    if (own)
+        return own;
     Work__EditedBuild edited = WORK__EDITED_BUILD__INIT;
     edited.number = number;
     if (!(edited.build = (Cap__Build *)reader_definition(fleet->reader, RECORD_BUILD, number, why)))
@@ -39,6 +47,16 @@ void build_add_header(Cap__Build *build, const char *path, uint64_t text)
     header.text = text;
     build->headers = must(reallocarray(build->headers, build->n_headers + 1, sizeof(Cap__Header *)));
     build->headers[build->n_headers++] = message_copy(&header);
+}
+
+struct trial trial_copy(const struct trial *trial)
+{
+    struct trial copy = trial ? *trial : (struct trial){0};
+    copy.builds = NULL;
+    copy.build_count = 0;
+    for (size_t i = 0; trial && i < trial->build_count; i++)
+        APPEND(copy.builds, copy.build_count, message_copy(trial->builds[i]));
+    return copy;
 }
 
 void trial_free(struct trial *trial)
@@ -68,4 +86,20 @@ void sizes_set(uint64_t **field, size_t *field_count, const uint64_t *values, si
     free(*field);
     *field = copy;
     *field_count = count;
+}
+
+uint64_t call_memory(const struct call *call)
+{
+    uint64_t size = 0;
+    for (size_t i = 0; i < call->region_count; i++)
+        size += call->regions[i].shape->size;
+    return size;
+}
+
+bool call_has_images(const struct call *call)
+{
+    for (size_t i = 0; i < call->launch->n_arguments; i++)
+        if (call->launch->arguments[i]->kind == CAP__ARGUMENT__KIND__IMAGE)
+            return true;
+    return false;
 }

@@ -40,6 +40,16 @@ void grid_choose_local(const Cap__Call *launch, uint64_t most, uint64_t *local)
         local[0] = largest_divisor(launch->global_size[0], LARGEST);
 }
 
+bool groups_fix_size(Cap__Call *launch)
+{
+    uint64_t local[3] = {1, 1, 1};
+    if (launch->n_local_size || !launch->n_global_size)
+        return false;
+    grid_choose_local(launch, CHOSEN_GROUP_SIZE, local);
+    sizes_set(&launch->local_size, &launch->n_local_size, local, launch->n_global_size);
+    return true;
+}
+
 static void add_group(struct group **groups, size_t *count, size_t most, struct group group)
 {
     for (size_t i = 0; i < *count; i++)

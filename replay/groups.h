@@ -20,6 +20,10 @@ struct grid grid_of(const Cap__Call *launch);
 /* A local size of at most `most` items that divides the range, as large as can be. */
 void grid_choose_local(const Cap__Call *launch, uint64_t most, uint64_t *local);
 
+/* Gives a launch that has a range and no local size one that suits a check. Returns whether it did. */
+enum { CHOSEN_GROUP_SIZE = 64 };
+bool groups_fix_size(Cap__Call *launch);
+
 /* The last, the first, the corners and edges, and then a spread, in that order: at most `most`, none twice.
  */
 struct group *grid_sample(const struct grid *grid, size_t most, size_t *count);

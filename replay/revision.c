@@ -231,11 +231,10 @@ bool revision_open(struct revision *revision, const struct revision_wishes *wish
     for (size_t i = 0; i < wishes->source_count; i++)
         if (!placement_check(&revision->files, wishes->sources[i], why))
             return false;
-    for (size_t i = 0; i < revision->plain.build_count; i++) {
-        APPEND(revision->trial.builds, revision->trial.build_count, message_copy(revision->plain.builds[i]));
+    if (revision->plain.build_count)
+        revision->trial = trial_copy(&revision->plain);
+    for (size_t i = 0; i < revision->trial.build_count; i++)
         edited_files_label(&revision->files, revision->trial.builds[i]->build);
-        revision->trial.edition = revision->plain.edition;
-    }
     return true;
 }
 

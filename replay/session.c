@@ -1,5 +1,7 @@
 #include "replay/session.h"
 
+#include "base/describe.h"
+#include "replay/agreement.h"
 #include "replay/repeats.h"
 
 struct home {
@@ -113,15 +115,6 @@ static void run_build(struct progress *progress, uint64_t number)
     deliver(progress);
 }
 
-enum agreement { AGREE_EXACTLY, AGREE_BUT_FOR_ROUNDING, DISAGREE };
-
-static enum agreement agreement_of(const struct result *result)
-{
-    return result->verdict == VERDICT_MATCH ? AGREE_EXACTLY
-           : result_is_rounding(result)     ? AGREE_BUT_FOR_ROUNDING
-                                            : DISAGREE;
-}
-
 static enum agreement compare_seats(struct progress *progress, struct lazy_types *types, size_t a, size_t b)
 {
     const struct session *session = progress->session;
@@ -172,9 +165,7 @@ static bool is_recorded_device(const struct progress *progress, const struct cal
     struct failure ignored;
     const Cap__Device *recorded =
         reader_definition(progress->session->fleet->reader, RECORD_DEVICE, call->launch->device, &ignored);
-    const Cap__Device *own = engine_target(engine)->description;
-    return recorded && !strcmp(recorded->name, own->name) &&
-           !strcmp(recorded->driver_version, own->driver_version);
+    return device_is_same(recorded, engine_target(engine)->description);
 }
 
 /* A call with no recorded outputs is compared with the first device that ran it. */

@@ -80,10 +80,8 @@ static void open_lane(struct simulator *simulator, enum pass pass, const struct 
 {
     struct lane *lane = &simulator->lanes[pass];
     const Cap__Device *device = simulator->limits, *own = simulator->target->description;
-    /* Optimised code hides uninitialised reads, and has instructions that the simulator dies on. So does
-     * code that was inlined by force. */
     char *variables[COUNT(lane->variables)] = {
-        COPY("OCLGRIND_BUILD_OPTIONS=-cl-opt-disable -Dalways_inline= -D__always_inline__="),
+        COPY("OCLGRIND_BUILD_OPTIONS=" OCLGRIND_UNOPTIMISED),
         COPY("OCLGRIND_LOG"),
         COPY("OCLGRIND_QUICK"),
         FORMAT("OCLGRIND_INTERACTIVE=%d", plan->debug),
@@ -131,20 +129,18 @@ static void note_once(struct result *result, const char *note)
 static struct trial *ready_trial(struct simulation *simulation, enum pass pass, bool alone)
 {
     const struct call *call = simulation->call;
-    const struct trial *given = simulation->plan->trial;
     struct fleet *fleet = simulation->simulator->fleet;
-    bool blank = false;
-    for (size_t i = 0; pass == PASS_UNINITIALIZED && i < call->launch->n_arguments; i++)
-        blank |= call->launch->arguments[i]->kind == CAP__ARGUMENT__KIND__IMAGE;
+    bool blank = pass == PASS_UNINITIALIZED && call_has_images(call);
     struct trial *trial = &simulation->trials[alone][blank];
     if (trial->tight)
         return trial;
-    *trial = (struct trial){.tight = true,
+    struct trial given = trial_copy(simulation->plan->trial);
+    *trial = (struct trial){.builds = given.builds,
+                            .build_count = given.build_count,
+                            .edition = given.edition,
+                            .tight = true,
                             .checking = !simulation->plan->debug,
-                            .timed = true,
-                            .edition = given ? given->edition : 0};
-    for (size_t i = 0; given && i < given->build_count; i++)
-        APPEND(trial->builds, trial->build_count, message_copy(given->builds[i]));
+                            .timed = true};
     if ((alone && !groups_prepare(trial, fleet, call, &simulation->grid, &simulation->trouble)) ||
         (blank &&
          !prelude_add(trial, fleet, call, "/clcap-blank-images.h", BLANK_IMAGES, &simulation->trouble))) {

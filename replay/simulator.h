@@ -4,6 +4,10 @@
 
 #include "replay/checker.h"
 
+/* Optimised code hides uninitialised reads, and has instructions that the simulator dies on. So does
+ * code that was inlined by force. */
+#define OCLGRIND_UNOPTIMISED "-cl-opt-disable -Dalways_inline= -D__always_inline__="
+
 /* Every pass checks bounds and barriers. Race detection takes 48 bytes for each byte of a buffer, and the
  * check for uninitialised values dies on some functions, so each has a pass and a process of its own. */
 enum pass { PASS_BOUNDS, PASS_RACES, PASS_UNINITIALIZED, PASSES };

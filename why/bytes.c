@@ -73,11 +73,3 @@ uint64_t call_new_nans(const struct reader *reader, const struct call *call, con
     nan_births_free(&births);
     return born;
 }
-
-uint64_t call_memory(const struct call *call)
-{
-    uint64_t size = 0;
-    for (size_t i = 0; i < call->region_count; i++)
-        size += call->regions[i].shape->size;
-    return size;
-}

@@ -21,7 +21,4 @@ void call_set_input(struct call *call, size_t region, uint64_t blob);
 /* How many NaNs its outputs hold where its inputs did not. */
 uint64_t call_new_nans(const struct reader *reader, const struct call *call, const struct typed_call *typed);
 
-/* Of all its regions together. */
-uint64_t call_memory(const struct call *call);
-
 #endif

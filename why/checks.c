@@ -79,15 +79,9 @@ static bool box_does_it(void *context, const struct box *box)
 /* Leaves the group in hunt->box. End the hunt either way. */
 static bool hunt_group(struct hunt *hunt)
 {
-    enum { GROUP_SIZE = 64 }; /* as the checker chooses */
-    uint64_t local[3] = {1, 1, 1};
     hunt->call = call_copy(&hunt->inquiry->call);
-    Cap__Call *launch = hunt->call.launch;
-    if (!launch->n_local_size && launch->n_global_size) {
-        grid_choose_local(launch, GROUP_SIZE, local);
-        sizes_set(&launch->local_size, &launch->n_local_size, local, launch->n_global_size);
-    }
-    hunt->grid = grid_of(launch);
+    groups_fix_size(hunt->call.launch);
+    hunt->grid = grid_of(hunt->call.launch);
     hunt->box = box_whole(&hunt->grid);
     variant_apply(&hunt->trial, &hunt->inquiry->lab->fleet, hunt->call.kernel->build, VARIANT_FROM_SOURCE);
     if (!variant_split(&hunt->trial, &hunt->inquiry->lab->fleet, &hunt->call, &hunt->grid) ||

@@ -96,6 +96,4 @@ static inline bool inquiry_is_open(const struct inquiry *inquiry)
 /* False if the source shows no floating point. */
 bool call_may_round(struct inquiry *inquiry);
 
-bool call_has_images(const struct call *call);
-
 #endif

@@ -186,9 +186,7 @@ enum agreement lab_compare(struct lab *lab, struct lazy_types *types, const stru
     if (a->outputs && b->outputs) {
         result_compare(&result, types, (struct version){lab->reader, a->outputs},
                        (struct version){lab->reader, b->outputs}, &lab->tolerance);
-        agreement = result.verdict == VERDICT_MATCH ? AGREE
-                    : result_is_rounding(&result)   ? AGREE_BUT_FOR_ROUNDING
-                                                    : DISAGREE;
+        agreement = agreement_of(&result);
     }
     if (comparison) {
         *comparison = result.comparison;

@@ -3,6 +3,7 @@
 #define WHY_LAB_H
 
 #include "base/clock.h"
+#include "replay/agreement.h"
 #include "replay/checker.h"
 #include "why/history.h"
 #include "why/variants.h"
@@ -89,8 +90,6 @@ void sample_free(struct sample *sample);
 
 /* Whether it ran, or its kernel crashed or hung. */
 bool sample_is_telling(const struct sample *sample);
-
-enum agreement { AGREE, AGREE_BUT_FOR_ROUNDING, DISAGREE };
 
 /* Of two telling samples. `comparison` may be NULL; else it is the caller's to free. */
 enum agreement lab_compare(struct lab *lab, struct lazy_types *types, const struct sample *a,

@@ -22,12 +22,8 @@ static bool box_fails(void *context, const struct box *box)
 /* Without a local size, each size of range would have the driver choose, and compile for, another. */
 static void fix_local_size(struct reduction *reduction)
 {
-    enum { GROUP_SIZE = 64 };
-    uint64_t local[3] = {1, 1, 1};
     struct specimen candidate = specimen_copy(&reduction->best);
-    Cap__Call *launch = candidate.call.launch;
-    grid_choose_local(launch, GROUP_SIZE, local);
-    sizes_set(&launch->local_size, &launch->n_local_size, local, launch->n_global_size);
+    groups_fix_size(candidate.call.launch);
     reduction_try(reduction, candidate, false);
 }
 

@@ -9,10 +9,8 @@
 const Cap__Build *specimen_build(struct lab *lab, const struct specimen *specimen, uint64_t number)
 {
     struct failure ignored;
-    for (size_t i = 0; i < specimen->trial.build_count; i++)
-        if (specimen->trial.builds[i]->number == number)
-            return specimen->trial.builds[i]->build;
-    return reader_definition(lab->reader, RECORD_BUILD, number, &ignored);
+    const Cap__Build *edited = trial_find_build(&specimen->trial, number);
+    return edited ? edited : reader_definition(lab->reader, RECORD_BUILD, number, &ignored);
 }
 
 uint64_t specimen_source_size(struct lab *lab, const struct specimen *specimen)

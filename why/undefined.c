@@ -1,8 +1,8 @@
 #include "why/undefined.h"
 
 #include "replay/prelude.h"
+#include "replay/simulator.h"
 
-#define UNOPTIMISED "-cl-opt-disable -Dalways_inline= -D__always_inline__="
 #define SANITIZERS "integer-divide-by-zero,float-cast-overflow"
 
 /* Clang's checks call these. The one for signed overflow needs intrinsics that Oclgrind lacks. */
@@ -78,8 +78,8 @@ static const struct lapse *watch_arithmetic(const struct probe *probe)
     trial.no_outputs = true;
     trial.timeout = 1 + lab_share(lab, 3);
     compiler_start(&compiler, probe,
-                   UNOPTIMISED " -fsanitize-minimal-runtime "
-                               "-fsanitize=" SANITIZERS " -fsanitize-recover=" SANITIZERS);
+                   OCLGRIND_UNOPTIMISED " -fsanitize-minimal-runtime "
+                                        "-fsanitize=" SANITIZERS " -fsanitize-recover=" SANITIZERS);
     if (prelude_add(&trial, &lab->fleet, probe->types->call, "/clcap-arithmetic.h", HANDLERS, &ignored) &&
         lab_build(lab, &compiler.rig, probe->types->call->kernel->build, &trial, &built))
         engine_run(compiler.rig.engine, probe->types->call, &trial, &outcome);
@@ -113,7 +113,7 @@ static bool differ(const struct probe *probe, const struct sample *a, const stru
 
 static const struct lapse *withdraw_assumptions(const struct probe *probe)
 {
-    struct sample optimised = run_with(probe, ""), literal = run_with(probe, UNOPTIMISED);
+    struct sample optimised = run_with(probe, ""), literal = run_with(probe, OCLGRIND_UNOPTIMISED);
     const struct lapse *lapse = NULL;
     bool matters = differ(probe, &optimised, &literal);
     for (size_t i = 0; matters && !lapse && i < COUNT(ASSUMPTIONS); i++) {

@@ -162,13 +162,3 @@ bool kernel_may_use(struct reader *reader, const Cap__Kernel *kernel, const char
     free(builds);
     return found;
 }
-
-struct trial trial_copy(const struct trial *trial)
-{
-    struct trial copy = *trial;
-    copy.builds = NULL;
-    copy.build_count = 0;
-    for (size_t i = 0; i < trial->build_count; i++)
-        APPEND(copy.builds, copy.build_count, message_copy(trial->builds[i]));
-    return copy;
-}

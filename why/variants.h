@@ -35,7 +35,4 @@ bool kernel_may_use(struct reader *reader, const Cap__Kernel *kernel, const char
 #define KERNEL_MAY_USE(reader, kernel, ...) \
     kernel_may_use(reader, kernel, (const char *const[]){__VA_ARGS__, NULL})
 
-/* A copy with builds of its own, to trial_free. */
-struct trial trial_copy(const struct trial *trial);
-
 #endif

@@ -94,11 +94,3 @@ const char *inquiry_device_option(struct inquiry *inquiry, const struct rig *rig
     return transient(
         FORMAT(" --device %s", shell_word(transient(fleet_selector(&inquiry->lab->fleet, rig->target)))));
 }
-
-bool call_has_images(const struct call *call)
-{
-    for (size_t i = 0; i < call->launch->n_arguments; i++)
-        if (call->launch->arguments[i]->kind == CAP__ARGUMENT__KIND__IMAGE)
-            return true;
-    return false;
-}

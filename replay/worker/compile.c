@@ -108,9 +108,8 @@ static bool is_recorded_driver(struct bench *bench, uint64_t device, bool same_v
     struct failure ignored;
     const Cap__Device *recorded = reader_definition(bench->reader, RECORD_DEVICE, device, &ignored),
                       *own = bench->description;
-    return recorded && !strcmp(recorded->platform_name, own->platform_name) &&
-           (!same_version ||
-            (!strcmp(recorded->name, own->name) && !strcmp(recorded->driver_version, own->driver_version)));
+    return same_version ? device_is_same(recorded, own)
+                        : recorded && !strcmp(recorded->platform_name, own->platform_name);
 }
 
 static void explain_failure(struct job *job, cl_program program, cl_int status)

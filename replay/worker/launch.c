@@ -1,5 +1,6 @@
 #include "replay/worker/launch.h"
 
+#include "replay/edits.h"
 #include "replay/worker/addresses.h"
 #include "replay/worker/guards.h"
 
@@ -189,13 +190,10 @@ static bool prepare(struct run *run, struct program *program)
     static uint64_t launches;
     struct bench *bench = run->bench;
     const struct call *call = &run->call;
-    uint64_t size = 0;
     bool unset = false;
-    for (size_t i = 0; i < call->region_count; i++)
-        size += call->regions[i].shape->size;
     for (size_t i = 0; i < call->launch->n_arguments; i++)
         unset |= call->launch->arguments[i]->kind == CAP__ARGUMENT__KIND__UNSET;
-    if ((run->large = size > WORTH_A_PHASE || bench->phase != WORK__REPLY__KIND__RUNNING))
+    if ((run->large = call_memory(call) > WORTH_A_PHASE || bench->phase != WORK__REPLY__KIND__RUNNING))
         bench_enter(bench, WORK__REPLY__KIND__PREPARING);
     if (!check_limits(run) || !(run->kernel = program_kernel(bench, program, call->kernel->name, unset)) ||
         !residents_place(bench, call, ++launches, run->places))
