@@ -199,6 +199,7 @@ static void exchange(struct engine *engine, Work__Request *request, const struct
     request->timed = trial->timed;
     request->checking = trial->checking;
     request->no_outputs = trial->no_outputs;
+    request->digest = trial->digest;
     request->guard = trial->guard;
     request->guard_seed = trial->guard_seed;
     channel_send(&engine->worker->child.channel, request);

@@ -16,8 +16,8 @@ struct engine_options {
 struct trial {
     Work__EditedBuild **builds;
     size_t build_count;
-    uint64_t edition;                        /* the same number must always come with the same builds */
-    bool tight, timed, checking, no_outputs; /* as in the protocol */
+    uint64_t edition; /* the same number must always come with the same builds */
+    bool tight, timed, checking, no_outputs, digest; /* as in the protocol */
     uint64_t guard;
     uint32_t guard_seed;
     uint64_t timeout; /* overrides the engine's */

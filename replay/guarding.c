@@ -40,7 +40,7 @@ static void add_breaches(struct guarding *guarding)
 {
     const Work__Reply *reply = guarding->outcome->reply;
     for (size_t i = 0; reply && i < reply->n_breaches; i++)
-        if (reply->breaches[i]->count && reply->breaches[i]->region < guarding->types->call->region_count)
+        if (reply->breaches[i]->region < guarding->types->call->region_count)
             add_finding(guarding, true, reply->breaches[i]->region, reply->breaches[i]->offset,
                         reply->breaches[i]->count);
 }
@@ -49,16 +49,11 @@ static void add_breaches(struct guarding *guarding)
 static uint64_t run(struct guarding *guarding, union guard_seed seed)
 {
     struct trial trial = guarding->trial;
-    seed.digests = trial.no_outputs = true;
+    trial.digest = trial.no_outputs = true;
     trial.guard_seed = seed.value;
     outcome_free(guarding->outcome);
     engine_run(guarding->engine, guarding->types->call, &trial, guarding->outcome);
-    const Work__Reply *reply = guarding->outcome->reply;
-    uint64_t digest = guarding->outcome->verdict == VERDICT_RAN;
-    for (size_t i = 0; digest && i < reply->n_breaches; i++)
-        if (!reply->breaches[i]->count)
-            digest = hash_seeded(&reply->breaches[i]->offset, sizeof(int64_t), digest) | 1;
-    return digest;
+    return guarding->outcome->verdict == VERDICT_RAN ? guarding->outcome->reply->digest | 1 : 0;
 }
 
 static bool matters(struct guarding *guarding, union guard_seed seed)

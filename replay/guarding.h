@@ -15,9 +15,8 @@ union guard_seed {
     uint32_t value;
     struct {
         uint32_t pattern : 2;
-        uint32_t reach : 13;  /* only this many bytes next to the region; 0 for all */
-        uint32_t digests : 1; /* also give, for each region, a Breach of no bytes whose offset is its hash */
-        uint32_t band : 16;   /* only band 1 + 2 * region + (it is the one after); 0 for all */
+        uint32_t reach : 13; /* only this many bytes next to the region; 0 for all */
+        uint32_t band : 16;  /* only band 1 + 2 * region + (it is the one after); 0 for all */
     };
 };
 

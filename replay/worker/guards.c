@@ -99,9 +99,6 @@ static Work__Breach *add_breach(struct bench *bench, size_t region)
 
 void guards_check(struct bench *bench, const struct place *place, size_t region, const struct view *views)
 {
-    if ((union guard_seed){bench->request->guard_seed}.digests)
-        add_breach(bench, region)->offset =
-            (int64_t)hash_seeded(views[2].bytes, place->region->shape->size, 0);
     for (int side = 0; has_bands(place) && side < 2; side++) {
         const uint8_t *expected = pattern(bench, place, side),
                       *found = (const uint8_t *)(views[side].bytes ? views[side].bytes

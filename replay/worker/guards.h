@@ -4,7 +4,7 @@
 
 #include "replay/worker/transfer.h"
 
-/* All do nothing for a place without bands. `views` are the two bands' and then the region's own. */
+/* All do nothing for a place without bands. `views` are the two bands'. */
 bool guards_fill(struct bench *bench, const struct place *place);
 bool guards_open(struct bench *bench, const struct place *place, struct view *views);
 

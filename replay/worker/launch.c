@@ -260,6 +260,9 @@ static bool collect(struct run *run)
     Work__Reply *reply = run->bench->reply;
     reply->outputs = NEW_ARRAY(uint64_t, reply->n_outputs = run->call.region_count);
     for (size_t i = 0; i < run->call.region_count; i++) {
+        if (run->bench->request->digest)
+            reply->digest =
+                hash_seeded(run->views[i][2].bytes, run->places[i].region->shape->size, reply->digest);
         guards_check(run->bench, &run->places[i], i, run->views[i]);
         if (!transfer_outputs(run->bench, &run->places[i], &run->views[i][2], &run->back, &reply->outputs[i]))
             return false;
