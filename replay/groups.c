@@ -113,10 +113,10 @@ static char *replacements(const struct grid *grid)
 }
 
 bool groups_prepare(struct trial *trial, struct fleet *fleet, const struct call *call,
-                    const struct grid *grid, struct failure *why)
+                    const struct grid *grid, const char *header, struct failure *why)
 {
     char *text = replacements(grid);
-    bool prepared = prelude_add(trial, fleet, call, "/clcap-one-group.h", text, why);
+    bool prepared = prelude_add(trial, fleet, call->kernel->build, header, text, why);
     free(text);
     return prepared;
 }

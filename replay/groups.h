@@ -28,9 +28,10 @@ bool groups_fix_size(Cap__Call *launch);
  */
 struct group *grid_sample(const struct grid *grid, size_t most, size_t *count);
 
-/* Edits the trial's builds so that any group of the grid can run alone. Fails if the call has no source. */
+/* Edits the trial's builds so that any group of the grid can run alone. `header` is as for prelude_add. Fails
+ * if the call has no source. */
 bool groups_prepare(struct trial *trial, struct fleet *fleet, const struct call *call,
-                    const struct grid *grid, struct failure *why);
+                    const struct grid *grid, const char *header, struct failure *why);
 
 /* Makes a launch run `width` groups along x, from that one. */
 void groups_narrow(Cap__Call *launch, const struct grid *grid, struct group group, uint64_t width);

@@ -14,54 +14,41 @@ static const char COMMON[] = "#if !defined(CLK_LOCAL_MEM_FENCE) && __has_include
                              "#define CLCAP_FUNCTION\n"
                              "#endif\n";
 
-bool prelude_add(struct trial *trial, struct fleet *fleet, const struct call *call, const char *path,
+static bool add_as_header(Cap__Build *build, struct fleet *fleet, const char *header, const char *prelude)
+{
+    build_add_header(build, header, edits_store(fleet, prelude, strlen(prelude)));
+    message_set_text(&build->options, FORMAT("-include %s %s", header, build->options));
+    return true;
+}
+
+static bool add_to_source(Cap__Build *build, struct fleet *fleet, const char *prelude, struct failure *why)
+{
+    const char *mark = "\xef\xbb\xbf";
+    char *source = contents_load(fleet->reader, build->code, NULL, why);
+    if (!source)
+        return false;
+    char *text = FORMAT("%s#line 1\n%s", prelude, source + (text_starts(source, mark) ? strlen(mark) : 0));
+    for (size_t i = 0; i < build->n_absolute_includes; i++)
+        build->absolute_includes[i]->offset += strlen(text) - strlen(source);
+    build->code = edits_store(fleet, text, strlen(text));
+    free(text);
+    free(source);
+    return true;
+}
+
+bool prelude_add(struct trial *trial, struct fleet *fleet, uint64_t build, const char *header,
                  const char *text, struct failure *why)
 {
     size_t count = 0;
-    uint64_t *builds = source_builds(fleet->reader, call->kernel->build, &count);
-    char *whole = FORMAT("%s%s", COMMON, text);
+    uint64_t *sources = source_builds(fleet->reader, build, &count);
+    char *prelude = FORMAT("%s%s", COMMON, text);
     bool added = count || FAIL(why, "the capture has no source for this program");
     for (size_t i = 0; added && i < count; i++) {
-        Cap__Build *build = trial_edit_build(trial, fleet, builds[i], why);
-        if ((added = build)) {
-            build_add_header(build, path, edits_store(fleet, whole, strlen(whole)));
-            message_set_text(&build->options, FORMAT("-include %s %s", path, build->options));
-        }
+        Cap__Build *own = trial_edit_build(trial, fleet, sources[i], why);
+        added = own && (header ? add_as_header(own, fleet, header, prelude)
+                               : add_to_source(own, fleet, prelude, why));
     }
-    free(whole);
-    free(builds);
-    return added;
-}
-
-static bool inline_prelude(Cap__Build *build, struct fleet *fleet)
-{
-    struct failure ignored;
-    Cap__Header *header = build->n_headers ? build->headers[build->n_headers - 1] : NULL;
-    char *option = FORMAT("-include %s ", header ? header->path : ""), *prelude = NULL, *source = NULL;
-    bool inlined = !header || !text_starts(build->options, option);
-    if (!inlined && (prelude = contents_load(fleet->reader, header->text, NULL, &ignored)) &&
-        (source = contents_load(fleet->reader, build->code, NULL, &ignored))) {
-        const char *mark = "\xef\xbb\xbf";
-        char *text =
-            FORMAT("%s#line 1\n%s", prelude, source + (text_starts(source, mark) ? strlen(mark) : 0));
-        for (size_t i = 0; i < build->n_absolute_includes; i++)
-            build->absolute_includes[i]->offset += strlen(text) - strlen(source);
-        build->code = edits_store(fleet, text, strlen(text));
-        message_set_text(&build->options, COPY(build->options + strlen(option)));
-        record_free(build->headers[--build->n_headers]);
-        free(text);
-        inlined = true;
-    }
-    free(option);
     free(prelude);
-    free(source);
-    return inlined;
-}
-
-bool prelude_inline(struct trial *trial, struct fleet *fleet)
-{
-    bool inlined = true;
-    for (size_t i = 0; i < trial->build_count; i++)
-        inlined &= inline_prelude(trial->builds[i]->build, fleet);
-    return inlined;
+    free(sources);
+    return added;
 }

@@ -4,13 +4,13 @@
 
 #include "replay/edits.h"
 
-/* Has each source behind the call include `text` first, as the header `path`. Its functions begin with
- * CLCAP_FUNCTION. Fails if there is no source. */
-bool prelude_add(struct trial *trial, struct fleet *fleet, const struct call *call, const char *path,
+/* Puts `text`, whose functions begin with CLCAP_FUNCTION, before each source behind a build. Fails if there
+ * is no source.
+ *
+ * With a `header` path, the text is included by that name, which suits Oclgrind: it lists source by lines
+ * that ignore #line. With NULL it goes into the source itself, which suits any driver: PoCL refuses -include.
+ */
+bool prelude_add(struct trial *trial, struct fleet *fleet, uint64_t build, const char *header,
                  const char *text, struct failure *why);
-
-/* Moves the header that was added last into each source itself, for a real driver: PoCL refuses -include.
- * Oclgrind is better off with the header, since it lists source by lines that ignore #line. */
-bool prelude_inline(struct trial *trial, struct fleet *fleet);
 
 #endif

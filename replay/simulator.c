@@ -141,9 +141,10 @@ static struct trial *ready_trial(struct simulation *simulation, enum pass pass, 
                             .tight = true,
                             .checking = !simulation->plan->debug,
                             .timed = true};
-    if ((alone && !groups_prepare(trial, fleet, call, &simulation->grid, &simulation->trouble)) ||
-        (blank &&
-         !prelude_add(trial, fleet, call, "/clcap-blank-images.h", BLANK_IMAGES, &simulation->trouble))) {
+    if ((alone && !groups_prepare(trial, fleet, call, &simulation->grid, "/clcap-one-group.h",
+                                  &simulation->trouble)) ||
+        (blank && !prelude_add(trial, fleet, call->kernel->build, "/clcap-blank-images.h", BLANK_IMAGES,
+                               &simulation->trouble))) {
         trial_free(trial);
         return NULL;
     }

@@ -80,7 +80,8 @@ static const struct lapse *watch_arithmetic(const struct probe *probe)
     compiler_start(&compiler, probe,
                    OCLGRIND_UNOPTIMISED " -fsanitize-minimal-runtime "
                                         "-fsanitize=" SANITIZERS " -fsanitize-recover=" SANITIZERS);
-    if (prelude_add(&trial, &lab->fleet, probe->types->call, "/clcap-arithmetic.h", HANDLERS, &ignored) &&
+    if (prelude_add(&trial, &lab->fleet, probe->types->call->kernel->build, "/clcap-arithmetic.h", HANDLERS,
+                    &ignored) &&
         lab_build(lab, &compiler.rig, probe->types->call->kernel->build, &trial, &built))
         engine_run(compiler.rig.engine, probe->types->call, &trial, &outcome);
     const char *printed = outcome.printed ? outcome.printed : "";

@@ -67,7 +67,7 @@ static bool vary(Cap__Build *build, enum variant variant)
 bool variant_split(struct trial *trial, struct fleet *fleet, const struct call *call, const struct grid *grid)
 {
     struct failure ignored;
-    return groups_prepare(trial, fleet, call, grid, &ignored) && prelude_inline(trial, fleet);
+    return groups_prepare(trial, fleet, call, grid, NULL, &ignored);
 }
 
 bool variant_apply(struct trial *trial, struct fleet *fleet, uint64_t build, enum variant variant)
@@ -81,11 +81,9 @@ bool variant_apply(struct trial *trial, struct fleet *fleet, uint64_t build, enu
     for (size_t i = 0; i < count; i++)
         applies |= vary(trial_edit_build(trial, fleet, builds[i], &ignored), variant);
     free(builds);
-    struct call call = {.kernel = &(Cap__Kernel){.build = build}};
-    return variant == VARIANT_UNFUSED ? prelude_add(trial, fleet, &call, "/clcap-unfused.h",
-                                                    "#pragma OPENCL FP_CONTRACT OFF\n", &ignored) &&
-                                            prelude_inline(trial, fleet)
-                                      : applies;
+    return variant == VARIANT_UNFUSED
+               ? prelude_add(trial, fleet, build, NULL, "#pragma OPENCL FP_CONTRACT OFF\n", &ignored)
+               : applies;
 }
 
 const char *variant_name(enum variant variant)

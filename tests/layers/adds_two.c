@@ -1,8 +1,7 @@
 /* A layer that stands for a faulty compiler: the first "+= 1" of a program's source becomes "+= 2". */
-#define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl_layer.h>
+#include "layer.h"
+
 #include <stdlib.h>
-#include <string.h>
 
 static const cl_icd_dispatch *below;
 
@@ -16,18 +15,6 @@ static cl_program create(cl_context context, cl_uint count, const char **texts, 
         below->clCreateProgramWithSource(context, count, place ? (const char **)&text : texts, sizes, status);
     free(text);
     return made;
-}
-
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
-cl_int clGetLayerInfo(cl_layer_info name, size_t size, void *value, size_t *size_out)
-{
-    if (name != CL_LAYER_API_VERSION || (value && size < sizeof(cl_layer_api_version)))
-        return CL_INVALID_VALUE;
-    if (value)
-        *(cl_layer_api_version *)value = CL_LAYER_API_VERSION_100;
-    if (size_out)
-        *size_out = sizeof(cl_layer_api_version);
-    return CL_SUCCESS;
 }
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
