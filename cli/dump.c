@@ -76,6 +76,8 @@ static bool write_out(struct dump *dump, const struct wishes *wishes, struct fai
     dump->out = stdout;
     if (!wishes->output && wishes->format->binary && isatty(STDOUT_FILENO))
         return FAIL(why, "%s is not for a terminal: use -o FILE, or a pipe", wishes->format->name);
+    if (!wishes->output && isatty(STDOUT_FILENO))
+        progress_forbid();
     if (!wishes->output)
         return wishes->format->write(dump, why);
     *why->text = '\0';

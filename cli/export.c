@@ -134,9 +134,11 @@ static bool export_choice(struct wishes *wishes, const struct opened *capture, c
     struct opened scrubbed = {0};
     job->choice = &capture->choice;
     job->typing = capture->typing;
+    progress_begin("exporting");
     bool written =
         (!wishes->scrub || wishes->form == FORM_CAPTURE || open_scrubbed(&scrubbed, job, request)) &&
         (wishes->form == FORM_C || wishes->form == FORM_SIM ? write_folder : write_file)(wishes);
+    progress_end();
     for (char *rest = job->notes, *note; written && (note = strsep(&rest, "\n"));)
         complain("note: %s", note);
     if (written)

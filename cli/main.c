@@ -53,6 +53,7 @@ int main(int count, char **words)
         return EXIT_TROUBLE;
     }
     int status = run(count - 1, words + 1);
+    progress_end();
     if (!fflush(stdout) && !ferror(stdout))
         return status;
     complain("cannot write to standard output: %m");

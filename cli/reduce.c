@@ -63,6 +63,7 @@ static void report(const struct reduction *reduction, const char *path, uint64_t
 {
     const struct answer *answer = reduction->answer;
     const struct call *before = &reduction->original, *after = &reduction->best.call;
+    progress_end();
     printf("call %" PRIu64 " %s: %s: %s\n", answer->number, safe(answer->kernel), cause_name(answer->cause),
            safe(answer->summary));
     printf("  work-items: %s, from %s\n", human_count(work_items(after)), human_count(work_items(before)));
@@ -102,6 +103,7 @@ static enum exit_status shrink(const struct answer *answer, const struct wishes 
     struct failure why;
     struct reduction reduction;
     struct stat file = {0};
+    progress_begin("reducing");
     bool done = reduction_open(&reduction, &lab, answer, &why);
     if (done) {
         reduction_run(&reduction, !wishes->no_cvise);
@@ -132,6 +134,7 @@ static enum exit_status reduce(struct opened *capture, uint64_t number, const st
     if (!lab_open(&lab, wishes->device, &why)) {
         complain("%s", why.text);
     } else {
+        progress_begin("experiments");
         inquire_call(&lab, number, DEPTH_FULL, &answer);
         lab.budget = wishes->budget;
         lab.deadline = end;

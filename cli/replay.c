@@ -92,6 +92,9 @@ static int run_on_devices(struct job *job, bool name_devices)
     /* A wrapped worker writes to our own streams, and JSON must have standard output to itself. */
     char *wrapper =
         wishes->wrapper ? FORMAT("%s%s", job->request.json ? "exec >&2; " : "", wishes->wrapper) : NULL;
+    if (wrapper || wishes->debug)
+        progress_forbid();
+    progress_begin("preparing");
     fleet_open(&fleet, job->capture.reader);
     struct session session = {.fleet = &fleet,
                               .choice = &job->capture.choice,

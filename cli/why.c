@@ -31,6 +31,7 @@ static enum exit_status present(const struct answer *answer, bool json, struct p
 {
     enum exit_status status = cause_status(answer->cause);
     char *text = answer_text(answer);
+    progress_end();
     if (json)
         json_print(answer_json(answer));
     else
@@ -57,6 +58,7 @@ static enum exit_status explain_chosen(struct lab *lab, const struct choice *cho
         for (uint64_t number = 0;
              (number = (calls ? choice_next_call : choice_next_build)(choice, number));) {
             struct answer answer;
+            progress_begin("experiments");
             if (calls)
                 inquire_call(lab, number, DEPTH_FULL, &answer);
             else
@@ -71,6 +73,7 @@ static enum exit_status explain_chosen(struct lab *lab, const struct choice *cho
 static enum exit_status explain_suspect(struct lab *lab, bool json, struct page *page, uint64_t *number)
 {
     struct answer answer;
+    progress_begin("experiments");
     if (!inquire_capture(lab, &answer)) {
         complain("%s: the capture has no calls, and no build that failed", lab->path);
         return EXIT_TROUBLE;
@@ -106,6 +109,7 @@ static void replay_for_page(struct lab *lab, const struct choice *choice, struct
                               .shards = 1,
                               .guard = true,
                               .announce = announce_nothing};
+    progress_begin("replaying for the page");
     session_run(&session, (struct result_sink){add_results, page});
 }
 

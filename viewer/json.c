@@ -70,7 +70,7 @@ void json_print(json_object *object)
 {
     const char *text = must((void *)json_object_to_json_string_ext(
         object, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE));
-    progress_clear();
+    progress_give_way();
     while (*text) {
         size_t plain = strcspn(text, "\xc2");
         text += fwrite(text, 1, plain, stdout) == plain ? plain : strlen(text);

@@ -10,8 +10,8 @@
 
 static void print_births(const struct call *call, const struct nan_births *births, int width)
 {
-    progress_clear();
     for (size_t i = 0; i < births->changes.count; i++) {
+        progress_give_way();
         const struct difference *change = &births->changes.differences[i];
         const struct tally *tally = &change->tally;
         printf("%6" PRIu64 "  %-*s  %s: %s NaN and %s Inf, first at %s", call->number, width,
@@ -42,12 +42,14 @@ enum exit_status list_nans(const struct choice *choice, struct typing *typing, b
 {
     struct reader *reader = choice->reader;
     int width = kernel_column_width(reader);
-    uint64_t looked = 0, found = 0, skipped = 0, first_skipped = 0;
+    uint64_t looked = 0, found = 0, skipped = 0, first_skipped = 0, done = 0,
+             total = choice_count_calls(choice);
     for (uint64_t number = 0; (number = choice_next_call(choice, number));) {
         struct failure why;
         struct call call;
         struct typed_call typed = {0};
         struct nan_births births = {0};
+        progress_show("searching", done++, total);
         bool searched = call_load(&call, reader, number, &why);
         if (searched && call.state == CALL_COMPLETE) {
             typing_apply(typing, &call, &typed);
@@ -66,14 +68,13 @@ enum exit_status list_nans(const struct choice *choice, struct typing *typing, b
         nan_births_free(&births);
         typed_call_free(&typed);
         call_free(&call);
-        progress_show("searching", looked + skipped, reader_count(reader, RECORD_CALL));
     }
+    progress_clear();
     if (skipped)
         complain("%s could not be searched in full, being partial, damaged or of unknown types (see --type); "
                  "the first is call %" PRIu64,
                  counted(skipped, "call"), first_skipped);
     if (!found && looked)
         complain("no new NaN or Inf in the outputs of %s", counted(looked, "call"));
-    progress_clear();
     return found ? EXIT_FOUND : skipped ? EXIT_TROUBLE : EXIT_WELL;
 }

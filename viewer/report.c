@@ -10,6 +10,8 @@
 /* Past these counts, rows of matches and further details would bury what matters. */
 enum { MOST_MATCHES_SHOWN = 40, MOST_DETAILED = 20, INDENT = 8 };
 
+static const char ACTIVITY[] = "comparing";
+
 struct column {
     char *device;
     uint64_t verdicts[VERDICTS], rounding, odd, with_findings, unchecked, sampled;
@@ -44,6 +46,7 @@ struct report *report_open(struct report_options options)
     struct report *report = NEW(struct report);
     report->options = options;
     report->junit = options.junit ? junit_create(options.capture) : NULL;
+    progress_show(ACTIVITY, 0, options.expected);
     return report;
 }
 
@@ -149,7 +152,7 @@ static void print_row(struct report *report, const struct result *result, int de
         result->status == EXIT_WELL                                                                 ? GREEN
         : result->status == EXIT_TROUBLE || (!result->findings.count && result_is_rounding(result)) ? YELLOW
                                                                                                     : RED;
-    progress_clear();
+    progress_give_way();
     printf("%6s  %-*s  ", label_of(result), options->kernel_width, safe(result->kernel));
     if (options->name_devices)
         printf("%-*s  ", device_width, safe(result->device));
@@ -180,7 +183,7 @@ static void receive(void *context, const struct result *results, size_t result_c
     *(results->is_build ? &report->builds : &report->calls) += 1;
     if (report->status != EXIT_WELL)
         fflush(stdout);
-    progress_show("comparing", report->calls, report->options.expected);
+    progress_show(ACTIVITY, report->calls, report->options.expected);
 }
 
 struct result_sink report_sink(struct report *report)
@@ -240,7 +243,7 @@ static void print_summary(const struct report *report)
 enum exit_status report_close(struct report *report)
 {
     enum exit_status status = report->status;
-    progress_clear();
+    progress_end();
     if (!report->calls && !report->builds)
         complain("no call falls to this shard");
     else if (!report->options.json)

@@ -1,6 +1,5 @@
 #include "viewer/terminal.h"
 
-#include "base/clock.h"
 #include "base/must.h"
 
 #include <inttypes.h>
@@ -125,7 +124,7 @@ const char *human_sizes(const uint64_t *sizes, size_t count, const char *otherwi
                                : otherwise;
 }
 
-static bool is_capable(int descriptor)
+bool terminal_is_capable(int descriptor)
 {
     const char *terminal = getenv("TERM");
     return isatty(descriptor) && !(terminal && !strcmp(terminal, "dumb"));
@@ -138,7 +137,7 @@ const char *color(enum color which)
     static int wanted = -1;
     if (wanted < 0) {
         const char *refusal = getenv("NO_COLOR");
-        wanted = is_capable(STDOUT_FILENO) && !(refusal && *refusal);
+        wanted = terminal_is_capable(STDOUT_FILENO) && !(refusal && *refusal);
     }
     return wanted ? codes[which] : "";
 }
@@ -162,35 +161,8 @@ void complain(const char *format, ...)
     va_start(arguments, format);
     char *text = must_format_list(format, arguments);
     va_end(arguments);
-    progress_clear();
-    fflush(stdout);
-    fprintf(stderr, "clcap: %s\n", safe(text));
+    char *line = FORMAT("clcap: %s\n", safe(text));
+    progress_print_above(line);
+    free(line);
     free(text);
-}
-
-static bool progress_visible;
-
-void progress_show(const char *what, uint64_t done, uint64_t total)
-{
-    static uint64_t due;
-    static int wanted = -1;
-    if (wanted < 0)
-        wanted = is_capable(STDERR_FILENO);
-    uint64_t now = wanted ? clock_now() : 0;
-    if (!due)
-        due = now + SECOND / 2;
-    if (now < due)
-        return;
-    due = now + SECOND / 10;
-    fflush(stdout);
-    fprintf(stderr, "\r\033[K%s: %" PRIu64 "%%", what,
-            total && done < total ? (uint64_t)(100.0 * (double)done / (double)total) : 99);
-    progress_visible = true;
-}
-
-void progress_clear(void)
-{
-    if (progress_visible)
-        fputs("\r\033[K", stderr);
-    progress_visible = false;
 }

@@ -3,6 +3,7 @@
 #define VIEWER_TERMINAL_H
 
 #include "format/block.h"
+#include "viewer/progress.h"
 
 #include <stdio.h>
 
@@ -35,6 +36,9 @@ const char *human_sizes(const uint64_t *sizes, size_t count, const char *otherwi
 /* Takes over a string from malloc, and frees it as the others are. */
 const char *transient(char *text);
 
+/* Whether it is a terminal that takes escape codes. */
+bool terminal_is_capable(int descriptor);
+
 enum color { PLAIN, BOLD, DIM, RED, GREEN, YELLOW };
 
 /* An escape code if standard output is a terminal that wants colour, else "". */
@@ -45,10 +49,5 @@ void print_indented(FILE *out, int indent, const char *text, size_t most);
 
 /* "clcap: ..." on standard error, made safe as a whole. */
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
-/* Shows "what: done of total" on a terminal's standard error once work has taken a while. Clear it before
- * printing anything else. */
-void progress_show(const char *what, uint64_t done, uint64_t total);
-void progress_clear(void);
 
 #endif

@@ -6,6 +6,7 @@
 #include "viewer/page/history.h"
 #include "viewer/page/rows.h"
 #include "viewer/page/summary.h"
+#include "viewer/progress.h"
 
 /* How full the page may become, in percent, by exact data and by overviews. Results come as they are made, so
  * what comes early must leave room for what may matter more. */
@@ -165,6 +166,7 @@ static void list_calls(struct page *page, struct page_history *history)
     for (size_t i = 0; i < page->rows.count; i++) {
         struct row *row = &page->rows.items[i];
         struct call call;
+        progress_show("page: listing calls", i, page->rows.count);
         bool loaded = call_load(&call, page->reader, row->number, &page->damage);
         rows_fill(&page->rows, row, loaded ? &call : NULL);
         if (loaded) {
@@ -198,6 +200,7 @@ static void portray_all(struct page *page, unsigned flags, struct shares shares)
         uint64_t used = store_size(page->store);
         if (!flags && !all_fits && left > FAIR_SHARES && used < allowance.exact)
             allowance.exact = used + (allowance.exact - used) / left * FAIR_SHARES;
+        progress_show("page: adding memory", row - page->rows.items, page->rows.count);
         describe(page, row, &allowance, NULL, 0);
         misses += row->portraits && !row->fidelity && !within(page, shares.exact);
         left--;
@@ -224,9 +227,11 @@ struct failure page_finish(struct page *page, FILE *out)
     json_add_count(root, "history",
                    page_history_store(&history, page->reader, page->store, share(page, SHARE_HISTORY)));
     page->catalog.limit = share(page, SHARE_ALL);
-    for (size_t i = 0; i < page->rows.count && within(page, SHARE_ALL); i++)
+    for (size_t i = 0; i < page->rows.count && within(page, SHARE_ALL); i++) {
+        progress_show("page: describing calls", i, page->rows.count);
         if (!page->rows.items[i].details)
             describe(page, &page->rows.items[i], NULL, NULL, 0);
+    }
     summary_add(root, page->path, page->other_path, &page->catalog);
     portray_all(page, 0, FOR_THE_REST);
     json_add_flag(root, "edited", page->edited);
@@ -236,6 +241,7 @@ struct failure page_finish(struct page *page, FILE *out)
     json_add_count(root, "othersLeftOut", page->others_left_out);
     uint64_t urgent = store_mark(page->store);
     rows_store(&page->rows, page->store, root);
+    progress_end();
     store_write(page->store, root, urgent, out);
     struct failure damage = page->damage;
     page_free(page);
