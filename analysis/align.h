@@ -2,6 +2,7 @@
 #ifndef ANALYSIS_ALIGN_H
 #define ANALYSIS_ALIGN_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -11,9 +12,15 @@ struct likeness {
     uint64_t levels[3];
 };
 
-#define UNPAIRED SIZE_MAX
+struct sequences {
+    size_t counts[2];
+    /* Gives the next item of a side. It is asked no further ahead of `take` than it must be. */
+    struct likeness (*read)(void *context, int side);
+    /* Takes the next item of one side, or of both as a pair. Returns false to stop. */
+    bool (*take)(void *context, bool first, bool second);
+    void *context;
+};
 
-/* Returns, for each item of `a`, its partner's index in `b` or UNPAIRED; partners are in order. */
-size_t *align_sequences(const struct likeness *a, size_t a_count, const struct likeness *b, size_t b_count);
+void align_sequences(const struct sequences *sequences);
 
 #endif

@@ -101,41 +101,45 @@ static void note_circumstances(struct result *result, const struct recordings *r
 /* A buffer that nothing has written holds whatever was in memory. That is no input to a call that fills it,
  * nor is anything in a buffer that the kernel may not read. */
 static void drop_leftovers(struct comparison *inputs, struct result *result, const struct call *call,
-                           struct history *history)
+                           const struct unwritten *unwritten)
 {
     size_t kept = 0;
-    if (inputs->count && !history->unwritten)
-        history->unwritten = unwritten_open(history->reader);
+    bool *remains = NEW_ARRAY(bool, call->region_count);
+    for (size_t i = 0; i < result->comparison.count; i++)
+        remains[result->comparison.differences[i].extent.region] = true;
     for (size_t i = 0; i < inputs->count; i++) {
         struct difference *difference = &inputs->differences[i];
         size_t region = difference->extent.region;
-        bool changed = call->regions[region].before != call->regions[region].after, remains = false;
-        for (size_t k = 0; k < result->comparison.count; k++)
-            remains |= result->comparison.differences[k].extent.region == region;
-        if (changed && unwritten_holds(history->unwritten, call, region)) {
+        bool changed = call->regions[region].before != call->regions[region].after;
+        if (changed && unwritten_holds(unwritten, call, region)) {
             text_append(&result->note, "; ", "nothing had written %s, and it began with other leftovers",
                         difference->label);
             free(difference->label);
-        } else if (!remains && call->regions[region].shape->flags & CL_MEM_WRITE_ONLY) {
+        } else if (!remains[region] && call->regions[region].shape->flags & CL_MEM_WRITE_ONLY) {
             free(difference->label);
         } else {
             inputs->differences[kept++] = *difference;
         }
     }
     inputs->count = kept;
+    free(remains);
 }
 
 static void compare_memory(struct result *result, const struct recordings *recordings,
-                           struct history *history, const struct call *calls, struct lazy_types *types,
-                           struct version (*versions)[2])
+                           const struct pair *pair, struct lazy_types *types, struct version (*versions)[2])
 {
+    const struct call *calls = pair->calls;
     struct result inputs = {0};
     char *values = NULL;
     list_other_values(&calls[0], &calls[1], types, &values);
     result_compare(result, types, versions[1][0], versions[1][1], &recordings->tolerance);
     if (result->verdict == VERDICT_DIFFERS)
         result_compare(&inputs, types, versions[0][0], versions[0][1], &recordings->tolerance);
-    drop_leftovers(&inputs.comparison, result, calls, history);
+    if (inputs.comparison.count) {
+        if (!*pair->unwritten)
+            *pair->unwritten = unwritten_open(recordings->choices[0]->reader);
+        drop_leftovers(&inputs.comparison, result, calls, *pair->unwritten);
+    }
     if (inputs.verdict == VERDICT_ERROR) {
         result_conclude(result, VERDICT_ERROR, "%s", inputs.reason);
     } else if ((result->inputs_differ =
@@ -153,10 +157,10 @@ static void compare_memory(struct result *result, const struct recordings *recor
     free(values);
 }
 
-void pair_compare(const struct recordings *recordings, struct history *history, const uint64_t *numbers,
-                  struct result_sink sink)
+void pair_compare(const struct recordings *recordings, struct pair *pair, struct result_sink sink)
 {
-    struct call calls[2] = {0};
+    const uint64_t *numbers = pair->numbers;
+    struct call *calls = pair->calls;
     struct lazy_types types = {.typing = recordings->typing, .call = calls};
     struct result result = {.number = numbers[0],
                             .other_number = numbers[1],
@@ -168,7 +172,7 @@ void pair_compare(const struct recordings *recordings, struct history *history, 
     char *misfit = NULL;
     for (int side = 0; side < 2 && !result.reason; side++) {
         struct reader *reader = recordings->choices[side]->reader;
-        if (numbers[side] && !call_load(&calls[side], reader, numbers[side], &why))
+        if (numbers[side] && !calls[side].launch && !call_load(&calls[side], reader, numbers[side], &why))
             result_conclude(&result, VERDICT_ERROR, "%s: %s", recordings->names[side], why.text);
         result.kernel = calls[side].kernel ? calls[side].kernel->name : result.kernel;
         for (int outputs = 0; outputs < 2; outputs++)
@@ -191,7 +195,7 @@ void pair_compare(const struct recordings *recordings, struct history *history, 
     else if ((result.inputs_differ = (misfit = find_misfit(&calls[0], &calls[1]))))
         result_conclude(&result, VERDICT_DIFFERS, "%s", misfit);
     else
-        compare_memory(&result, recordings, history, calls, &types, versions);
+        compare_memory(&result, recordings, pair, &types, versions);
     sink.receive(sink.context, &result, 1);
     free(misfit);
     result_free(&result);
@@ -199,6 +203,5 @@ void pair_compare(const struct recordings *recordings, struct history *history, 
     for (int side = 0; side < 2; side++) {
         free((void *)versions[0][side].blobs);
         free((void *)versions[1][side].blobs);
-        call_free(&calls[side]);
     }
 }

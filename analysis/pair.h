@@ -5,14 +5,13 @@
 #include "analysis/recordings.h"
 #include "analysis/unwritten.h"
 
-/* Of the first capture; read only if some inputs differ. */
-struct history {
-    struct reader *reader;
-    struct unwritten *unwritten;
+struct pair {
+    uint64_t numbers[2];          /* 0 where a recording has no such call */
+    struct call calls[2];         /* zeroed, unless already loaded; the caller frees them */
+    struct unwritten **unwritten; /* of the first recording; opened when some inputs first differ */
 };
 
-/* `numbers` has the call's number in each, or 0 where it has none. Gives the sink one result. */
-void pair_compare(const struct recordings *recordings, struct history *history, const uint64_t *numbers,
-                  struct result_sink sink);
+/* Gives the sink one result. */
+void pair_compare(const struct recordings *recordings, struct pair *pair, struct result_sink sink);
 
 #endif
