@@ -3,6 +3,7 @@
 #include "format/survey.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #define ZSTD_STATIC_LINKING_ONLY
@@ -10,16 +11,21 @@
 
 enum { CACHE_LINE = 64, BODY_START = sizeof(struct blob_prefix) + sizeof(struct layout) };
 
-#define PLANE_PACKED (UINT32_C(1) << 31)
+/* Comes before each plane. The fields after `length` are 0 unless it is packed. */
+struct plane_head {
+    uint32_t length : 20, centre : 8, bias : 2, compressed : 1, packed : 1;
+};
 
 struct codec {
     /* The input follows room for a prefix, so that a chunk stored as it is needs no second copy. */
     _Alignas(CACHE_LINE) uint8_t raw[CACHE_LINE + CHUNK_SIZE];
     uint8_t planes[CHUNK_SIZE];
-    uint8_t payload[CHUNK_PAYLOAD_LIMIT];
+    uint8_t payload[CHUNK_PAYLOAD_LIMIT + PACK_BLOCK_LIMIT];
+    uint8_t packed[CHUNK_SIZE]; /* a plane that is both packed and compressed, between the two */
     ZSTD_CCtx *compressor;
     ZSTD_DCtx *decompressor;
     struct codec *next;
+    int core; /* that took it last, and has it in its cache */
 };
 
 static pthread_mutex_t idle_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -27,15 +33,21 @@ static struct codec *idle;
 
 struct codec *codec_take(void)
 {
+    int core = sched_getcpu();
     pthread_mutex_lock(&idle_lock);
-    struct codec *codec = idle;
+    struct codec **link = &idle;
+    while (*link && (*link)->core != core)
+        link = &(*link)->next;
+    struct codec *codec = *(link = *link ? link : &idle);
     if (codec)
-        idle = codec->next;
+        *link = codec->next;
     pthread_mutex_unlock(&idle_lock);
     if (!codec && (codec = aligned_alloc(CACHE_LINE, sizeof *codec))) {
         codec->compressor = NULL;
         codec->decompressor = NULL;
     }
+    if (codec)
+        codec->core = core;
     return codec;
 }
 
@@ -76,27 +88,55 @@ static size_t compress_plane(struct codec *codec, const uint8_t *plane, size_t s
     return ZSTD_isError(length) ? 0 : length;
 }
 
-/* Returns the plane's length word, or 0 if it is best stored as it is. */
-static uint32_t shrink_plane(struct codec *codec, const uint8_t *plane, size_t size, bool text, uint8_t *out)
+/* A very negative level all but turns off the search for matches, which leaves Huffman coding. */
+enum { TEXT_LEVEL = 3, MATCHING_LEVEL = 1, HUFFMAN_LEVEL = -4096 };
+
+/* zstd takes time for each match, and packed rows that repeat make fewer and longer ones than plain bytes. */
+static struct plane_head pack_plane(struct codec *codec, struct bias bias, const uint8_t *plane, size_t size,
+                                    uint8_t *out, size_t room)
 {
-    /* A very negative level all but turns off the search for matches, which leaves Huffman coding. */
-    enum { TEXT_LEVEL = 3, MATCHING_LEVEL = 1, HUFFMAN_LEVEL = -4096 };
-    /* In quarter bits. Packing is ten times as fast as Huffman coding, and may cost this much more. A Huffman
-     * table takes microseconds to build, which a small plane repays only if it shrinks by half. */
-    enum { PACKING_ALLOWANCE = 6, SMALL = 4096 };
+    enum { WORTH_A_SEARCH = 1024 };
+    size_t length = vector_best()->pack(bias, plane, size, out, room), shorter = 0;
+    if (length >= WORTH_A_SEARCH && survey_period(out, length) &&
+        (shorter = compress_plane(codec, out, length, MATCHING_LEVEL, codec->packed)))
+        memcpy(out, codec->packed, length = shorter);
+    return (struct plane_head){length, bias.centre, bias.kind, shorter != 0, true};
+}
+
+/* The length is 0 if the plane is best stored as it is. */
+static struct plane_head shrink_plane(struct codec *codec, const uint8_t *plane, size_t size, bool text,
+                                      uint8_t *out)
+{
+    /* In quarter bits for each byte. zstd takes several times as long as packing or writing, and so must save
+     * more than the allowance. */
+    enum { BIT = 4, ALLOWANCE = 2 * BIT, WORTH_PACKING = ENTROPY_OF_NOISE - BIT / 2 };
+    /* A Huffman table takes microseconds to build, which a small plane repays only if it shrinks by half. */
+    enum { SMALL = 4096 };
     if (!memcmp(plane, plane + 1, size - 1)) {
         *out = *plane;
-        return 1;
+        return (struct plane_head){.length = 1};
     }
-    struct texture texture = text ? (struct texture){0, true} : survey_texture(plane, size);
-    if (texture.repetitive)
-        return (uint32_t)compress_plane(codec, plane, size, text ? TEXT_LEVEL : MATCHING_LEVEL, out);
-    if (texture.entropy >= (size < SMALL ? ENTROPY_OF_NOISE / 2 : ENTROPY_OF_NOISE))
-        return 0;
-    size_t room = size * (texture.entropy + PACKING_ALLOWANCE) / ENTROPY_OF_NOISE + PACK_BLOCK;
-    size_t packed = size % PACK_BLOCK ? 0 : vector_best()->pack(plane, size, out, room < size ? room : size);
-    return packed ? (uint32_t)packed | PLANE_PACKED
-                  : (uint32_t)compress_plane(codec, plane, size, HUFFMAN_LEVEL, out);
+    if (text || size < PACK_BLOCK)
+        return (struct plane_head){
+            .length = compress_plane(codec, plane, size, text ? TEXT_LEVEL : MATCHING_LEVEL, out)};
+    struct texture texture = survey_texture(plane, size);
+    /* Where bytes are varied, matches save much more than packing can, and it would hide most of them. */
+    bool varied = texture.packed > 3 * BIT;
+    size_t period = varied ? survey_period(plane, size) : 0;
+    if (period <= 1 && texture.packed <= WORTH_PACKING && texture.packed <= texture.entropy + ALLOWANCE) {
+        /* The sample may have missed the busier parts. */
+        size_t most = texture.packed + ALLOWANCE < WORTH_PACKING ? texture.packed + ALLOWANCE : WORTH_PACKING;
+        struct plane_head head =
+            pack_plane(codec, texture.bias, plane, size, out, size * most / ENTROPY_OF_NOISE);
+        if (head.length)
+            return head;
+    }
+    /* Below about a bit for each byte, entropy coding alone cannot follow. */
+    bool matches = texture.entropy < BIT || (varied ? period : survey_period(plane, size));
+    if (!matches && texture.entropy >= (size < SMALL ? ENTROPY_OF_NOISE / 2 : ENTROPY_OF_NOISE - ALLOWANCE))
+        return (struct plane_head){0};
+    return (struct plane_head){
+        .length = compress_plane(codec, plane, size, matches ? MATCHING_LEVEL : HUFFMAN_LEVEL, out)};
 }
 
 static size_t encode_planes(struct codec *codec, struct layout layout, size_t size, bool text)
@@ -109,11 +149,14 @@ static size_t encode_planes(struct codec *codec, struct layout layout, size_t si
     }
     for (size_t i = 0; i < layout.width; i++) {
         uint8_t *out = codec->payload + length;
-        uint32_t stored = shrink_plane(codec, planes + i * plane_size, plane_size, text, out + sizeof stored);
-        if (!stored)
-            vector_best()->copy(out + sizeof stored, planes + i * plane_size, stored = (uint32_t)plane_size);
-        memcpy(out, &stored, sizeof stored);
-        length += sizeof stored + (stored & ~PLANE_PACKED);
+        struct plane_head head =
+            shrink_plane(codec, planes + i * plane_size, plane_size, text, out + sizeof head);
+        if (!head.length) {
+            vector_best()->copy(out + sizeof head, planes + i * plane_size, plane_size);
+            head.length = plane_size;
+        }
+        memcpy(out, &head, sizeof head);
+        length += sizeof head + head.length;
     }
     return length;
 }
@@ -137,18 +180,32 @@ const uint8_t *codec_encode(struct codec *codec, struct blob_prefix chunk, enum 
     return payload;
 }
 
-static bool decode_plane(struct codec *codec, const uint8_t *stored, size_t length, uint8_t *plane,
+/* The size of the result, or more than `room`. */
+static size_t decompress(struct codec *codec, const uint8_t *frame, size_t length, uint8_t *out, size_t room)
+{
+    if (!codec->decompressor && !(codec->decompressor = ZSTD_createDCtx()))
+        return SIZE_MAX;
+    size_t size = ZSTD_decompressDCtx(codec->decompressor, out, room, frame, length);
+    return ZSTD_isError(size) ? SIZE_MAX : size;
+}
+
+static bool decode_plane(struct codec *codec, struct plane_head head, const uint8_t *stored, uint8_t *plane,
                          size_t size)
 {
-    if (length & PLANE_PACKED)
-        return size % PACK_BLOCK == 0 && vector_best()->unpack(stored, length & ~PLANE_PACKED, plane, size);
+    size_t length = head.length;
+    if (head.packed && head.compressed) {
+        if ((length = decompress(codec, stored, length, codec->packed, size)) > size)
+            return false;
+        stored = codec->packed;
+    }
+    if (head.packed)
+        return vector_best()->unpack((struct bias){head.bias, head.centre}, stored, length, plane, size);
     if (length == size)
         memcpy(plane, stored, size);
     else if (length == 1)
         memset(plane, *stored, size);
     else
-        return (codec->decompressor || (codec->decompressor = ZSTD_createDCtx())) &&
-               ZSTD_decompressDCtx(codec->decompressor, plane, size, stored, length) == size;
+        return decompress(codec, stored, length, plane, size) == size;
     return true;
 }
 
@@ -160,15 +217,14 @@ static bool decode_planes(struct codec *codec, struct layout layout, const uint8
     size_t plane_size = size / layout.width;
     uint8_t *planes = layout.width > 1 || layout.order ? codec->planes : out;
     for (size_t i = 0; i < layout.width; i++) {
-        uint32_t stored = 0;
-        if ((size_t)(end - body) < sizeof stored)
+        struct plane_head head;
+        if ((size_t)(end - body) < sizeof head)
             return false;
-        memcpy(&stored, body, sizeof stored);
-        body += sizeof stored;
-        if ((stored & ~PLANE_PACKED) > (size_t)(end - body) ||
-            !decode_plane(codec, body, stored, planes + i * plane_size, plane_size))
+        memcpy(&head, body, sizeof head);
+        body += sizeof head;
+        if (head.length > end - body || !decode_plane(codec, head, body, planes + i * plane_size, plane_size))
             return false;
-        body += stored & ~PLANE_PACKED;
+        body += head.length;
     }
     if (planes != out)
         vector_best()->join(layout, planes, plane_size, out);

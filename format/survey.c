@@ -4,18 +4,21 @@
 
 enum { RUNS = 4, LONGEST_RUN = 60, WARM_UP = 2, TOO_SMALL = 64 };
 
-/* In 256ths, with a straight line between the powers of two. */
-static unsigned logarithm(unsigned value)
+/* In 256ths, with a straight line between the powers of two: that is what the bits of a float are. */
+static int logarithm(int value)
 {
-    unsigned whole = 31 - (unsigned)__builtin_clz(value);
-    return (whole << 8) + (value << 8 >> whole) - 256;
+    union {
+        float real;
+        int32_t bits;
+    } number = {(float)value};
+    return (number.bits >> 15) - (127 << 8);
 }
 
-/* Estimated from RUNS runs of bytes, `stride` apart. */
-static unsigned entropy(const uint8_t *bytes, size_t run, size_t stride)
+/* Estimated from RUNS runs of bytes, `stride` apart. Unless they are noise, it finds the commonest too. */
+static unsigned entropy(const uint8_t *bytes, size_t run, size_t stride, uint8_t *commonest)
 {
     uint8_t seen[256] = {0};
-    unsigned count = RUNS * (unsigned)run, pairs = 0, sum = 0;
+    int count = RUNS * (int)run, pairs = 0, sum = 0, most = 0;
     for (size_t i = 0; i < run; i++)
         for (size_t r = 0; r < RUNS; r++)
             pairs += seen[bytes[r * stride + i]]++;
@@ -23,11 +26,12 @@ static unsigned entropy(const uint8_t *bytes, size_t run, size_t stride)
     if (pairs <= count * (count - 1) / 2 / (run == LONGEST_RUN ? 180 : 128))
         return ENTROPY_OF_NOISE;
     /* A byte seen once is usually much rarer than a sample so small can show. */
-    for (size_t i = 0; i < run; i++)
-        for (size_t r = 0; r < RUNS; r++) {
-            unsigned times = seen[bytes[r * stride + i]];
-            sum += logarithm(count) - logarithm(times) + (times == 1 ? 2 * 256 : 0);
-        }
+    for (int byte = 0; byte < 256; byte++) {
+        int times = seen[byte], rank = times << 8 | byte;
+        most = rank > most ? rank : most;
+        sum += times * (logarithm(count) - logarithm(times) + (times == 1 ? 2 * 256 : 0));
+    }
+    *commonest = (uint8_t)most;
     return sum / count / 64 < ENTROPY_OF_NOISE ? sum / count / 64 : ENTROPY_OF_NOISE - 1;
 }
 
@@ -42,16 +46,15 @@ static unsigned layout_entropy(struct layout layout, const uint8_t *data, size_t
     vector_best()->split(layout, words, RUNS * count, planes);
     unsigned sum = 0;
     for (size_t plane = 0; plane < layout.width; plane++)
-        sum += entropy(planes + plane * RUNS * count + WARM_UP, run, count);
+        sum += entropy(planes + plane * RUNS * count + WARM_UP, run, count, &(uint8_t){0});
     return sum * 8 / layout.width;
 }
 
-/* Whether some bytes from near the start come again soon, as they do in tiled or padded data. */
-static bool repeats(const uint8_t *data, size_t size)
+size_t survey_period(const uint8_t *data, size_t size)
 {
     enum { NEEDLE = 32, REACH = 8192 };
     if (size < TOO_SMALL)
-        return false;
+        return 0;
     const uint8_t *needle = data + size / 8, *end = data + size - NEEDLE;
     if (end > needle + REACH)
         end = needle + REACH;
@@ -63,9 +66,9 @@ static bool repeats(const uint8_t *data, size_t size)
          at < end && tries++ < REACH / 32 && (at = memchr(at, *needle, end - at)); at++) {
         memcpy(&word, at, sizeof word);
         if (word == start && !memcmp(at, needle, NEEDLE))
-            return true;
+            return at - needle;
     }
-    return false;
+    return 0;
 }
 
 struct layout survey_layout(const uint8_t *data, size_t size, const struct layout *hint)
@@ -93,19 +96,33 @@ struct layout survey_layout(const uint8_t *data, size_t size, const struct layou
     const struct layout plain = {1, 0};
     unsigned unsplit = hint ? 8 * ENTROPY_OF_NOISE : layout_entropy(plain, data, size, run);
     if ((unsplit < 8 * ENTROPY_OF_NOISE && unsplit <= lowest + lowest / 32) ||
-        (!best.width && repeats(data, size)))
+        (!best.width && survey_period(data, size)))
         return plain;
     return best;
 }
 
 struct texture survey_texture(const uint8_t *plane, size_t size)
 {
-    enum { SHORT_RUN = 24, LARGE = 8192, ABOUT_A_BIT = 4 };
-    size_t run = size < LARGE ? SHORT_RUN : LONGEST_RUN;
-    if (size < RUNS * run)
-        return (struct texture){0, true};
-    struct texture texture = {entropy(plane, run, (size - run) / (RUNS - 1)), false};
-    /* Below about a bit for each byte, entropy coding alone cannot follow. */
-    texture.repetitive = texture.entropy < ABOUT_A_BIT || repeats(plane, size);
+    enum { SHORT_RUN = 24, LARGE = 8192, PACKED_RUN = PACK_BLOCK / RUNS };
+    size_t stride = size / RUNS;
+    const uint8_t *first = plane + (stride - PACKED_RUN) / 2;
+    uint8_t common = 0, sample[PACK_BLOCK], out[2 * PACK_BLOCK_LIMIT];
+    struct texture texture = {.entropy =
+                                  entropy(first, size < LARGE ? SHORT_RUN : LONGEST_RUN, stride, &common),
+                              .packed = ENTROPY_OF_NOISE};
+    if (texture.entropy == ENTROPY_OF_NOISE)
+        return texture;
+    for (size_t r = 0; r < RUNS; r++)
+        memcpy(sample + r * PACKED_RUN, first + r * stride, PACKED_RUN);
+    const struct bias biases[] = {
+        {BIAS_NONE, 0}, {BIAS_CENTRED, common}, {BIAS_ROTATED, (uint8_t)(common << 1)}};
+    for (size_t i = 0; i < COUNT(biases); i++) {
+        unsigned packed = vector_best()->pack(biases[i], sample, PACK_BLOCK, out, PACK_BLOCK_LIMIT) *
+                          ENTROPY_OF_NOISE / PACK_BLOCK;
+        if (packed < texture.packed) {
+            texture.packed = packed;
+            texture.bias = biases[i];
+        }
+    }
     return texture;
 }

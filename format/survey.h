@@ -9,13 +9,18 @@ enum { ENTROPY_OF_NOISE = 8 * 4 };
 
 struct texture {
     unsigned entropy;
-    bool repetitive; /* it has long matches */
+    struct bias bias; /* the best for packing, */
+    unsigned packed;  /* and what that then takes, in the unit of entropy */
 };
 
 /* The layout that should compress best, or width 0 if none would gain anything. A `hint`, which may be NULL,
  * is what suited similar data, and saves trying the others. */
 struct layout survey_layout(const uint8_t *data, size_t size, const struct layout *hint);
 
+/* `size` is at least PACK_BLOCK. */
 struct texture survey_texture(const uint8_t *plane, size_t size);
+
+/* How soon some bytes from near the start come again, as they do in tiled or padded data; 0 if not soon. */
+size_t survey_period(const uint8_t *data, size_t size);
 
 #endif

@@ -1,6 +1,8 @@
 /* Compiled once for each instruction set; VECTOR_LOOPS names the table that each copy defines. */
 #include "format/vector.h"
 
+#include "format/array.h"
+
 #include <string.h>
 
 #define XXH_INLINE_ALL
@@ -37,42 +39,56 @@ static void *copy(void *restrict to, const void *restrict from, size_t size)
 /* Words are handled a batch at a time, so that each step is a plain loop that the compiler widens. */
 enum { BATCH = 512 };
 
+/* The compiler cannot tell that planes do not overlap. */
+#ifdef __clang__
+#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
 /* Differences are stored zigzag, so that small negative ones have empty high bytes too. */
-#define DEFINE_LOOPS(bits)                                                                                \
-    typedef uint##bits##_t word##bits;                                                                    \
-    static void split##bits(unsigned order, const uint8_t *words, size_t count, uint8_t *restrict planes) \
-    {                                                                                                     \
-        word##bits raw[2 + BATCH] = {0}, coded[BATCH];                                                    \
-        for (size_t done = 0; done < count; done += BATCH) {                                              \
-            size_t batch = count - done < BATCH ? count - done : BATCH;                                   \
-            memcpy(order ? raw + 2 : coded, words + done * sizeof *raw, batch * sizeof *raw);             \
-            word##bits second = order == 2 ? (word##bits) - 1 : 0;                                        \
-            for (size_t i = 0; order && i < batch; i++) {                                                 \
-                word##bits step = raw[i + 2] - raw[i + 1] - ((raw[i + 1] - raw[i]) & second);             \
-                coded[i] = (word##bits)(step << 1) ^ (word##bits)(0 - (step >> ((bits)-1)));              \
-            }                                                                                             \
-            memmove(raw, raw + batch, 2 * sizeof *raw);                                                   \
-            for (size_t plane = 0; plane < sizeof *raw; plane++)                                          \
-                for (size_t i = 0; i < batch; i++)                                                        \
-                    planes[plane * count + done + i] = ((const uint8_t *)coded)[i * sizeof *raw + plane]; \
-        }                                                                                                 \
-    }                                                                                                     \
-    static void join##bits(unsigned order, const uint8_t *planes, size_t count, uint8_t *words)           \
-    {                                                                                                     \
-        word##bits coded[BATCH], slope = 0, last = 0;                                                     \
-        for (size_t done = 0; done < count; done += BATCH) {                                              \
-            size_t batch = count - done < BATCH ? count - done : BATCH;                                   \
-            for (size_t i = 0; i < batch; i++)                                                            \
-                for (size_t plane = 0; plane < sizeof *coded; plane++)                                    \
-                    ((uint8_t *)coded)[i * sizeof *coded + plane] = planes[plane * count + done + i];     \
-            for (size_t i = 0; order && i < batch; i++)                                                   \
-                coded[i] = (coded[i] >> 1) ^ (word##bits)(0 - (coded[i] & 1));                            \
-            for (size_t i = 0; order == 1 && i < batch; i++)                                              \
-                coded[i] = last += coded[i];                                                              \
-            for (size_t i = 0; order == 2 && i < batch; i++)                                              \
-                coded[i] = last += slope += coded[i];                                                     \
-            memcpy(words + done * sizeof *coded, coded, batch * sizeof *coded);                           \
-        }                                                                                                 \
+#define DEFINE_LOOPS(bits)                                                                                  \
+    typedef uint##bits##_t word##bits __attribute__((aligned(1), may_alias));                               \
+    static inline word##bits difference##bits(unsigned order, word##bits older, word##bits old,             \
+                                              word##bits word)                                              \
+    {                                                                                                       \
+        word##bits step = word - old - (order == 2 ? old - older : 0);                                      \
+        return (word##bits)(step << 1) ^ (word##bits)(0 - (step >> ((bits)-1)));                            \
+    }                                                                                                       \
+    static void split##bits(unsigned order, const uint8_t *bytes, size_t count, uint8_t *restrict planes)   \
+    {                                                                                                       \
+        _Alignas(64) word##bits coded[BATCH];                                                               \
+        for (size_t done = 0; done < count; done += BATCH) {                                                \
+            const word##bits *words = (const word##bits *)bytes + done;                                     \
+            size_t batch = count - done < BATCH ? count - done : BATCH, start = 0;                          \
+            for (; order && done + start < 2 && start < batch; start++)                                     \
+                coded[start] = difference##bits(order, 0, start ? *words : 0, words[start]);                \
+            for (size_t i = start; order == 1 && i < batch; i++)                                            \
+                coded[i] = difference##bits(1, 0, (words + i)[-1], words[i]);                               \
+            for (size_t i = start; order == 2 && i < batch; i++)                                            \
+                coded[i] = difference##bits(2, (words + i)[-2], (words + i)[-1], words[i]);                 \
+            const uint8_t *from = (const uint8_t *)(order ? coded : words);                                 \
+            INDEPENDENT for (size_t i = 0; i < batch; i++) for (size_t plane = 0; plane < sizeof *coded;    \
+                                                                plane++) planes[plane * count + done + i] = \
+                from[i * sizeof *coded + plane];                                                            \
+        }                                                                                                   \
+    }                                                                                                       \
+    static void join##bits(unsigned order, const uint8_t *planes, size_t count, uint8_t *words)             \
+    {                                                                                                       \
+        word##bits coded[BATCH], slope = 0, last = 0;                                                       \
+        for (size_t done = 0; done < count; done += BATCH) {                                                \
+            size_t batch = count - done < BATCH ? count - done : BATCH;                                     \
+            for (size_t i = 0; i < batch; i++)                                                              \
+                for (size_t plane = 0; plane < sizeof *coded; plane++)                                      \
+                    ((uint8_t *)coded)[i * sizeof *coded + plane] = planes[plane * count + done + i];       \
+            for (size_t i = 0; order && i < batch; i++)                                                     \
+                coded[i] = (coded[i] >> 1) ^ (word##bits)(0 - (coded[i] & 1));                              \
+            for (size_t i = 0; order == 1 && i < batch; i++)                                                \
+                coded[i] = last += coded[i];                                                                \
+            for (size_t i = 0; order == 2 && i < batch; i++)                                                \
+                coded[i] = last += slope += coded[i];                                                       \
+            memcpy(words + done * sizeof *coded, coded, batch * sizeof *coded);                             \
+        }                                                                                                   \
     }
 
 // NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign): it cannot follow words read as bytes
@@ -96,67 +112,6 @@ static void join(struct layout layout, const uint8_t *planes, size_t count, uint
     by_width[layout.width](layout.order, planes, count, words);
 }
 
-typedef uint64_t row __attribute__((vector_size(PACK_ROW)));
-
-/* Swaps bit i of each byte in row j with bit j of the same byte in row i. */
-static inline __attribute__((always_inline)) void transpose(row *rows)
-{
-    static const uint64_t masks[] = {0x5555555555555555, 0x3333333333333333, 0x0f0f0f0f0f0f0f0f};
-#pragma GCC unroll 3
-    for (unsigned stage = 0; stage < 3; stage++)
-#pragma GCC unroll 8
-        for (unsigned i = 0; i < 8; i++) {
-            unsigned step = 1U << stage;
-            if (i & step)
-                continue;
-            row swapped = ((rows[i] >> step) ^ rows[i + step]) & masks[stage];
-            rows[i + step] ^= swapped;
-            rows[i] ^= swapped << step;
-        }
-}
-
-static size_t pack(const uint8_t *plane, size_t size, uint8_t *out, size_t room)
-{
-    size_t length = 0;
-    for (const uint8_t *end = plane + size; plane < end; plane += PACK_BLOCK) {
-        if (length + 1 + PACK_BLOCK > room)
-            return 0;
-        row rows[8], any = {0};
-        for (size_t i = 0; i < 8; i++) {
-            memcpy(&rows[i], plane + i * PACK_ROW, PACK_ROW);
-            any |= rows[i];
-        }
-        uint64_t bits = any[0] | any[1] | any[2] | any[3];
-        for (unsigned shift = 32; shift >= 8; shift /= 2)
-            bits |= bits >> shift;
-        size_t width = out[length++] = bits & 0xff ? 32 - __builtin_clz(bits & 0xff) : 0;
-        transpose(rows);
-        for (size_t i = 0; i < 8; i++)
-            memcpy(out + length + i * PACK_ROW, &rows[i], PACK_ROW);
-        length += width * PACK_ROW;
-    }
-    return length;
-}
-
-static bool unpack(const uint8_t *packed, size_t length, uint8_t *plane, size_t size)
-{
-    const uint8_t *last = packed + length;
-    for (const uint8_t *end = plane + size; plane < end; plane += PACK_BLOCK) {
-        size_t width = packed < last ? *packed++ : SIZE_MAX;
-        if (width > 8 || width * PACK_ROW > (size_t)(last - packed))
-            return false;
-        row rows[8];
-        for (size_t i = 0; i < 8; i++) {
-            rows[i] = (row){0};
-            if (i < width)
-                memcpy(&rows[i], packed + i * PACK_ROW, PACK_ROW);
-        }
-        transpose(rows);
-        for (size_t i = 0; i < 8; i++)
-            memcpy(plane + i * PACK_ROW, &rows[i], PACK_ROW);
-        packed += width * PACK_ROW;
-    }
-    return packed == last;
-}
+#include "format/packing.inc"
 
 const struct vector_loops VECTOR_LOOPS = {hash, seeded, copy, split, join, pack, unpack};

@@ -18,7 +18,13 @@ struct layout {
 };
 
 /* Bit packing works on this many bytes at a time: see "Chunks" in docs/format.md. */
-enum { PACK_BLOCK = 256, PACK_ROW = PACK_BLOCK / 8 };
+enum { PACK_BLOCK = 256, PACK_ROW = PACK_BLOCK / 8, PACK_BLOCK_LIMIT = PACK_BLOCK + 1 };
+
+/* What makes a plane's bytes small before they are packed. Rotation moves a float's sign out of the way. */
+enum { BIAS_NONE, BIAS_CENTRED, BIAS_ROTATED };
+struct bias {
+    uint8_t kind, centre;
+};
 
 struct vector_loops {
     struct hash (*hash)(const void *data, size_t size);
@@ -27,16 +33,19 @@ struct vector_loops {
     void *(*copy)(void *to, const void *from, size_t size);
     void (*split)(struct layout layout, const uint8_t *words, size_t count, uint8_t *planes);
     void (*join)(struct layout layout, const uint8_t *planes, size_t count, uint8_t *words);
-    /* `size` is a multiple of PACK_BLOCK. Returns 0 if more than `room` bytes would be needed. */
-    size_t (*pack)(const uint8_t *plane, size_t size, uint8_t *out, size_t room);
-    bool (*unpack)(const uint8_t *packed, size_t length, uint8_t *plane, size_t size);
+    /* Returns 0 if more than `room` bytes would be needed. It may write PACK_BLOCK_LIMIT more than that. */
+    size_t (*pack)(struct bias bias, const uint8_t *plane, size_t size, uint8_t *out, size_t room);
+    bool (*unpack)(struct bias bias, const uint8_t *packed, size_t length, uint8_t *plane, size_t size);
 };
 
-extern const struct vector_loops vector_baseline, vector_avx2;
+extern const struct vector_loops vector_baseline, vector_avx2, vector_avx512;
 
 static inline const struct vector_loops *vector_best(void)
 {
 #ifdef __x86_64__
+    /* Processors older than VBMI slow their clocks for AVX-512, and so the program. */
+    if (__builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vl"))
+        return &vector_avx512;
     if (__builtin_cpu_supports("avx2"))
         return &vector_avx2;
 #endif
