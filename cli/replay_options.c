@@ -1,5 +1,7 @@
 #include "cli/replay_options.h"
 
+#include "cli/page_file.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
@@ -7,6 +9,7 @@
 enum {
     KEY_JUNIT = KEY_AFTER_TOLERANCE,
     KEY_HTML,
+    KEY_HTML_BUDGET,
     KEY_SAVE,
     KEY_SHARD,
     KEY_ALL,
@@ -50,6 +53,7 @@ enum {
     OPTION_JSON, \
     {"junit", KEY_JUNIT, "FILE", 0, "Also write the results as JUnit XML", 0}, \
     {"html", KEY_HTML, "FILE", 0, "Also write the results as a page for a browser", 0}, \
+    OPTION_HTML_BUDGET(KEY_HTML_BUDGET), \
     {"save", KEY_SAVE, "FILE", 0, "Also write the replay as a capture; one for each device", 0}, \
     {"shard", KEY_SHARD, "I/N", 0, "Take only part I, from 1, of N equal parts of the calls", 0}, \
     {"force", 'f', NULL, 0, "Let an output replace any file, even a capture", 0}
@@ -198,6 +202,8 @@ bool replay_take_option(void *context, int key, char *value, struct failure *why
     case KEY_HTML:
         wishes->html = value;
         return true;
+    case KEY_HTML_BUDGET:
+        return page_parse_budget(value, &wishes->html_budget, why);
     case KEY_SAVE:
         wishes->save = value;
         return true;

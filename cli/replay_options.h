@@ -10,7 +10,7 @@
 struct replay_wishes {
     char **devices;
     size_t device_count;
-    uint64_t timeout, budget;
+    uint64_t timeout, budget, html_budget;
     struct tolerance tolerance;
     uint64_t shard, shards; /* the first from 0 */
     uint64_t runs;

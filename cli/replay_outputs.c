@@ -57,7 +57,7 @@ bool outputs_open(struct outputs *outputs, const struct replay_wishes *wishes, c
                                      .junit = outputs->junit.file};
     outputs->report = report_open(options);
     if (wishes->html)
-        outputs->page = page_open(capture->path, choice, capture->typing, 0);
+        outputs->page = page_open(capture->path, choice, capture->typing, wishes->html_budget);
     return true;
 }
 

@@ -19,10 +19,7 @@ static bool take(void *context, int key, char *value, struct failure *why)
 {
     struct wishes *wishes = context;
     if (key == KEY_BUDGET)
-        return parse_size(value, &wishes->budget, why) &&
-               ((wishes->budget >= PAGE_LEAST_BUDGET && wishes->budget <= PAGE_MOST_BUDGET) ||
-                FAIL(why, "a page takes from %s to %s, the most that browsers can load",
-                     human_size(PAGE_LEAST_BUDGET), human_size(PAGE_MOST_BUDGET)));
+        return page_parse_budget(value, &wishes->budget, why);
     if (key == 'o')
         wishes->output = value;
     wishes->force |= key == 'f';

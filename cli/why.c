@@ -8,11 +8,11 @@
 
 #include <inttypes.h>
 
-enum { DEFAULT_BUDGET = 60, KEY_WHY_BUDGET = KEY_OWN, KEY_WHY_HTML };
+enum { DEFAULT_BUDGET = 60, KEY_WHY_BUDGET = KEY_OWN, KEY_WHY_HTML, KEY_WHY_HTML_BUDGET };
 
 struct wishes {
     const char *device, *html;
-    uint64_t budget;
+    uint64_t budget, html_budget;
     bool force;
 };
 
@@ -24,6 +24,8 @@ static bool take_option(void *context, int key, char *value, struct failure *why
         wishes->device = value;
     if (key == KEY_WHY_HTML)
         wishes->html = value;
+    if (key == KEY_WHY_HTML_BUDGET)
+        return page_parse_budget(value, &wishes->html_budget, why);
     return key != KEY_WHY_BUDGET || parse_duration(value, &wishes->budget, why);
 }
 
@@ -126,7 +128,8 @@ static enum exit_status explain(struct opened *capture, const struct request *re
         lab_close(&lab);
         return EXIT_TROUBLE;
     }
-    struct page *page = html->file ? page_open(capture->path, &capture->choice, capture->typing, 0) : NULL;
+    struct page *page =
+        html->file ? page_open(capture->path, &capture->choice, capture->typing, wishes->html_budget) : NULL;
     struct choice found = {0};
     uint64_t suspect = 0;
     bool named = request->operand_count > 1;
@@ -150,6 +153,7 @@ static int command_why(int count, char **words)
         {"budget", KEY_WHY_BUDGET, "SECONDS", 0, "Spend at most this on experiments (default 60)", 0},
         {"device", 'd', "SEL", 0, "Start from this device (default: the recorded one, else the first)", 0},
         {"html", KEY_WHY_HTML, "FILE", 0, "Also write the answer into a page, as 'clcap view' makes", 0},
+        OPTION_HTML_BUDGET(KEY_WHY_HTML_BUDGET),
         {"force", 'f', NULL, 0, "Let that page replace a capture, or a file not named as HTML", 0},
         OPTION_TYPE,
         OPTION_JSON,

@@ -100,6 +100,12 @@ def test_pages_keep_to_their_budget():
         assert budget / 3 < Path("page.html").stat().st_size <= budget
 
 
+@pytest.mark.parametrize("words", [["replay"], ["diff", "run.clcap"], ["why", "--budget", 2]])
+def test_pages_of_results_keep_to_their_budget(words):
+    clcap(*words, record("pictures", "large"), "3", "--html", "page.html", "--html-budget", "1MB", status=None)
+    assert 1000000 / 3 < Path("page.html").stat().st_size <= 1000000
+
+
 @pytest.mark.sanitize
 def test_results_of_two_captures_add_to_the_page(capture):
     other = record("pictures", "small", env={"PLANT": 5})

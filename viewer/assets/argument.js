@@ -191,6 +191,8 @@ function commandsFor(call, extent) {
   // Enough for data that does not compress, before and after.
   const bytes = 4 * setup.extents.reduce((sum, own) => sum + own.size, 0);
   const needed = Math.min(LARGEST_BUDGET, Math.ceil(bytes / 1e7) * 10);
+  const budget = (/** @type {string} */ option) =>
+    needed * 1e6 > root.budget ? [option, `${needed}MB`] : [];
   const differing = root.edited ? [] : resultsThatDiffer(call.results, extent);
   const rivals = root.otherWord
     ? differing.map(() => `${root.otherWord} ${number}`)
@@ -206,9 +208,18 @@ function commandsFor(call, extent) {
   ];
   return [
     ...(extent.argument === undefined ? [] : dumps),
-    command("view", number, ...(needed * 1e6 > root.budget ? ["--budget", `${needed}MB`] : [])),
+    command("view", number, ...budget("--budget")),
     ...(rivals.length
-      ? [command("diff", ...(root.otherWord ? [] : [number]), ...rivals, "--html", `call-${number}.html`)]
+      ? [
+          command(
+            "diff",
+            ...(root.otherWord ? [] : [number]),
+            ...rivals,
+            "--html",
+            `call-${number}.html`,
+            ...budget("--html-budget"),
+          ),
+        ]
       : []),
   ];
 }
