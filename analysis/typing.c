@@ -36,6 +36,11 @@ void typing_close(struct typing *typing)
     free(typing);
 }
 
+const char *typing_override(const struct typing *typing, size_t index)
+{
+    return index < typing->override_count ? typing->overrides[index] : NULL;
+}
+
 static const Type__Reply *parse_once(struct typing *typing, uint64_t number, uint64_t device_number,
                                      struct failure *why)
 {

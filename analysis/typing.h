@@ -28,6 +28,9 @@ struct typing;
 struct typing *typing_open(struct reader *reader, char *const *overrides, size_t count);
 void typing_close(struct typing *typing);
 
+/* An override by its place, or NULL after the last. */
+const char *typing_override(const struct typing *typing, size_t index);
+
 /* Whether each override names an argument and a type of some chosen call. */
 struct choice;
 bool typing_check(struct typing *typing, const struct choice *choice, struct failure *why);

@@ -91,18 +91,29 @@ bool capture_open(struct opened *capture, const char *path)
     return capture->reader != NULL;
 }
 
-bool capture_choose(struct opened *capture, const char *calls, const struct request *request)
+bool capture_narrow(struct opened *capture, const char *calls)
 {
     struct failure why;
-    capture->typing = typing_open(capture->reader, request->types, request->type_count);
-    if (choice_open(&capture->choice, capture->reader, calls, &why) &&
-        typing_check(capture->typing, &capture->choice, &why))
+    choice_close(&capture->choice);
+    if (choice_open(&capture->choice, capture->reader, calls, &why))
         return true;
     bool has_builds =
         !reader_count(capture->reader, RECORD_CALL) && reader_count(capture->reader, RECORD_BUILD);
     complain("%s: %s%s", capture->path, why.text,
              has_builds ? ", only builds: see 'clcap list --builds'" : "");
     return false;
+}
+
+bool capture_choose(struct opened *capture, const char *calls, const struct request *request)
+{
+    struct failure why;
+    capture->typing = typing_open(capture->reader, request->types, request->type_count);
+    if (!capture_narrow(capture, calls))
+        return false;
+    bool typed = typing_check(capture->typing, &capture->choice, &why);
+    if (!typed)
+        complain("%s: %s", capture->path, why.text);
+    return typed;
 }
 
 int capture_close(struct opened *capture, int status)

@@ -77,6 +77,9 @@ struct opened {
 bool capture_open(struct opened *capture, const char *path);
 bool capture_choose(struct opened *capture, const char *calls, const struct request *request);
 
+/* Chooses again, and keeps the types. */
+bool capture_narrow(struct opened *capture, const char *calls);
+
 /* Returns `status`, or at least 2 if damage hid some of the capture, of which it complains. */
 int capture_close(struct opened *capture, int status);
 

@@ -56,8 +56,10 @@ bool outputs_open(struct outputs *outputs, const struct replay_wishes *wishes, c
                                      .kernel_width = kernel_column_width(choice->reader),
                                      .junit = outputs->junit.file};
     outputs->report = report_open(options);
-    if (wishes->html)
+    if (wishes->html) {
         outputs->page = page_open(capture->path, choice, capture->typing, wishes->html_budget);
+        page_name_tolerance(outputs->page, wishes->tolerance);
+    }
     return true;
 }
 

@@ -125,7 +125,9 @@ static int view(const struct request *request, const struct wishes *wishes)
     const char *calls = request->operand_count > 1 ? request->operands[1] : NULL;
     bool only_builds =
         !reader_count(capture.reader, RECORD_CALL) && reader_count(capture.reader, RECORD_BUILD);
-    bool chosen = capture_choose(&capture, !calls && only_builds ? "build:1-" : calls, request);
+    /* The page has every call, so a type may be for any of them. */
+    bool chosen = capture_choose(&capture, only_builds ? "build:1-" : NULL, request) &&
+                  (!calls || capture_narrow(&capture, calls));
     return capture_close(&capture, chosen ? show_page(&capture, wishes) : EXIT_TROUBLE);
 }
 

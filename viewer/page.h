@@ -16,8 +16,10 @@ enum {
 /* `choice` has the calls whose data matter most. `budget` is in bytes; 0 for the default. */
 struct page *page_open(const char *path, const struct choice *choice, struct typing *typing, uint64_t budget);
 
-/* For the commands that the page gives, if its results come from another capture. */
+/* For the commands that the page gives: the other capture, if its results come from one, and their tolerance.
+ */
 void page_name_other(struct page *page, const char *path);
+void page_name_tolerance(struct page *page, struct tolerance tolerance);
 
 /* Takes all the results of one call, and keeps what it needs of them. */
 void page_add_results(struct page *page, const struct result *results, size_t count);

@@ -3,6 +3,7 @@
 #include "viewer/details.h"
 #include "viewer/json.h"
 #include "viewer/junit.h"
+#include "viewer/show.h"
 #include "viewer/terminal.h"
 
 #include <inttypes.h>
@@ -103,7 +104,8 @@ static void consider_for_lead(struct report *report, const struct result *result
                     result->inputs_differ ? "whose inputs already differed" : "from the same inputs");
     if (!lesser && result->call && !result->edited)
         report->next_command =
-            FORMAT("clcap show %s %" PRIu64, shell_word(report->options.capture), result->number);
+            FORMAT("clcap show %s %" PRIu64 "%s", shell_word(report->options.capture), result->number,
+                   result->typed ? type_options(result->call, result->typed) : "");
 }
 
 static void print_timing(const char *title, const struct timing *timing)

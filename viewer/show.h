@@ -25,6 +25,9 @@ const char *argument_summary(const struct call *call, const struct typed_call *t
 /* "kernel void add(global const int *a, int k)". Transient. */
 const char *signature_text(const struct call *call, const struct typed_call *typed);
 
+/* " --type a=float4" for each type that the user gave, to repeat in a command on this call. Transient. */
+const char *type_options(const struct call *call, const struct typed_call *typed);
+
 /* The host's call stack, innermost first, each frame as "symbol in module+0x1234". The
  * caller frees each and the list. */
 char **site_frames(struct reader *reader, uint64_t site, size_t *count);

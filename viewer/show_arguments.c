@@ -23,6 +23,17 @@ const char *signature_text(const struct call *call, const struct typed_call *typ
     return signature;
 }
 
+const char *type_options(const struct call *call, const struct typed_call *typed)
+{
+    char *text = COPY("");
+    for (size_t i = 0; i < call->launch->n_arguments; i++)
+        if (typed->arguments[i].origin == TYPE_FROM_USER)
+            text_append(&text, "", " --type %s",
+                        shell_word(transient(
+                            FORMAT("%s=%s", argument_label(typed, i), typed->arguments[i].type->name))));
+    return transient(text);
+}
+
 static const char *constant_text(uint32_t value)
 {
     return image_constant_name(value) ? image_constant_name(value) : transient(FORMAT("0x%x", value));

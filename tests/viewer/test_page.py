@@ -297,6 +297,27 @@ def test_an_overview_hides_no_lone_difference(browser, large):
     assert browser.all(".difference") and not browser.all(".notice")
 
 
+def test_commands_keep_the_types_and_the_tolerance(browser, large):
+    other = record("pictures", "large", to="other.clcap", env={"PLANT": 5})
+    options = ["--type", "out=float2", "--abs", "0.25", "--ulp", "2"]
+    said = clcap("diff", large, other, *options, "--html", "page.html", "--html-budget", "1MB", status=1).stderr
+    assert said.endswith(" 1 --type out=float2\n")
+    browser.open("page.html", "#call=3&arg=out")
+    *dumps, again, compare = (shlex.split(command)[1:] for command in browser.texts(".command"))
+    assert [clcap(*dump, "--range", 2).stdout.count(",") for dump in dumps] == [1, 1]
+    assert compare[-6:] == options
+    clcap(*compare, status=1)
+    browser.open("call-3.html", "#call=3&arg=out")
+    assert "float2" in browser.text(".about") and not browser.all(".notice")
+    view(browser, *again[1:], place="#call=3&arg=out")
+    assert "float2" in browser.text(".about") and not browser.all(".notice")
+
+
+def test_a_type_may_be_for_a_call_that_is_not_chosen(browser, small):
+    view(browser, small, 1, "--type", "halves=ushort", place="#call=2&arg=halves")
+    assert "ushort" in browser.text(".about")
+
+
 def test_markup_in_a_capture_stays_text(browser):
     name = "<img src=x onerror=window.ran=1> $(id) '.clcap"
     record("pictures", "markup", to=name, env={"POCL_KERNEL_CACHE": 0})

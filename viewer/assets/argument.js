@@ -207,7 +207,7 @@ function commandsFor(call, extent) {
       ),
   ];
   return [
-    ...(extent.argument === undefined ? [] : dumps),
+    ...(extent.argument === undefined ? [] : dumps.map((dump) => dump + setup.types)),
     command("view", number, ...budget("--budget")),
     ...(rivals.length
       ? [
@@ -218,7 +218,9 @@ function commandsFor(call, extent) {
             "--html",
             `call-${number}.html`,
             ...budget("--html-budget"),
-          ),
+          ) +
+            setup.types +
+            root.tolerance,
         ]
       : []),
   ];

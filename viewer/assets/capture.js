@@ -88,5 +88,7 @@ export function firstBadRow() {
  * @param {(string | number)[]} words Plain ones, which no shell acts on.
  */
 export function command(name, ...words) {
-  return ["clcap", name, root.word, ...words].join(" ");
+  // Before the words, so that a type among them overrides.
+  const types = name === "view" ? root.types : "";
+  return ["clcap", name, root.word + types, ...words].join(" ");
 }

@@ -11,6 +11,9 @@ interface Root {
   word: string;
   /** Likewise, that of the capture that it is compared with. */
   otherWord?: string;
+  /** The user's options, for a shell, each after a space. */
+  types: string;
+  tolerance: string;
   /** The results are of calls that were edited. */
   edited: boolean;
   program: string;
@@ -59,6 +62,8 @@ interface Setup {
   arguments: { name: string; declared: string; summary?: string; extent?: number }[];
   extents: Extent[];
   signature: string;
+  /** Like the root's, but only for this kernel. */
+  types: string;
   device: number;
   build: RecordOf<Build>;
   home?: { build: number; file: string; line: number };

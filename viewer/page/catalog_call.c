@@ -116,6 +116,7 @@ static uint64_t setup_record(struct catalog *catalog, const struct call *call, c
     for (size_t i = 0; i < count; i++)
         json_add(list, NULL, describe_extent(catalog, call, typed, &extents[i]));
     json_add_text(json, "signature", signature_text(call, typed));
+    json_add_text(json, "types", type_options(call, typed));
     json_add_count(json, "device", call->launch->device);
     json_add_count(json, "build", call->kernel->build ? catalog_build(catalog, call->kernel->build) : 0);
     if (typed->signature) {

@@ -24,6 +24,7 @@ enum { ROW_BYTES = 24, FAIR_SHARES = 4, MOST_MISSES = 8 };
 
 struct page {
     char *path, *other_path;
+    struct tolerance tolerance;
     bool edited; /* its results are not of the calls as they were recorded */
     struct reader *reader;
     struct typing *typing;
@@ -73,6 +74,11 @@ struct page *page_open(const char *path, const struct choice *choice, struct typ
 void page_name_other(struct page *page, const char *path)
 {
     page->other_path = COPY(path);
+}
+
+void page_name_tolerance(struct page *page, struct tolerance tolerance)
+{
+    page->tolerance = tolerance;
 }
 
 /* Stores a call's details; with an allowance, also its memory. */
@@ -233,6 +239,7 @@ struct failure page_finish(struct page *page, FILE *out)
             describe(page, &page->rows.items[i], NULL, NULL, 0);
     }
     summary_add(root, page->path, page->other_path, &page->catalog);
+    summary_add_options(root, page->typing, &page->tolerance);
     portray_all(page, 0, FOR_THE_REST);
     json_add_flag(root, "edited", page->edited);
     json_add_count(root, "budget", page->budget);

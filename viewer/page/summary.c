@@ -3,6 +3,8 @@
 #include "viewer/listing.h"
 #include "viewer/terminal.h"
 
+#include <inttypes.h>
+
 static void add_process(json_object *root, struct reader *reader)
 {
     struct failure ignored;
@@ -64,4 +66,24 @@ void summary_add(json_object *root, const char *path, const char *other_path, st
     add_process(root, catalog->reader);
     add_devices(json_add(root, "devices", json_new_list()), catalog->reader);
     add_builds(json_add(root, "builds", json_new_list()), catalog);
+}
+
+static void append_limit(char **text, const char *option, double limit)
+{
+    if (limit > 0)
+        text_append(text, "", " %s %s", option,
+                    value_text(value_from_real(TYPE__SCALAR__DOUBLE, limit), false).text);
+}
+
+void summary_add_options(json_object *root, const struct typing *typing, const struct tolerance *tolerance)
+{
+    char *types = COPY(""), *limits = COPY("");
+    for (size_t i = 0; typing_override(typing, i); i++)
+        text_append(&types, "", " --type %s", shell_word(typing_override(typing, i)));
+    append_limit(&limits, "--abs", tolerance->absolute);
+    append_limit(&limits, "--rel", tolerance->relative);
+    if (tolerance->ulp || (tolerance->given && !*limits))
+        text_append(&limits, "", " --ulp %" PRIu64, tolerance->ulp);
+    json_add_text(root, "types", transient(types));
+    json_add_text(root, "tolerance", transient(limits));
 }
