@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -17,11 +18,12 @@ static uint64_t output_end(const struct output *output)
     return output->flushed + output->buffered;
 }
 
+/* Once its times have been asked for, Linux logs the inode at the next write: so this asks for none. */
 static bool is_own_file(const struct output *output)
 {
-    struct stat status;
-    return !fstat(output->descriptor, &status) && status.st_dev == output->device &&
-           status.st_ino == output->inode;
+    struct statx status;
+    return !statx(output->descriptor, "", AT_EMPTY_PATH, STATX_INO, &status) &&
+           makedev(status.stx_dev_major, status.stx_dev_minor) == output->device && status.stx_ino == output->inode;
 }
 
 /* A program may close descriptors that it did not open, and get the same number for a file of its own. */
