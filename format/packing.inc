@@ -1,4 +1,4 @@
-/* Bit packing, a part of vector.c: see "Chunks" in docs/format.md. */
+/* Bit packing, a part of vector.c: see "Packing" in docs/format.md. */
 
 typedef uint64_t row __attribute__((vector_size(PACK_ROW)));
 typedef uint8_t row_bytes __attribute__((vector_size(PACK_ROW)));

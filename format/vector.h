@@ -17,7 +17,7 @@ struct layout {
     uint8_t order; /* how many times each word has its predecessor subtracted: 0, 1 or 2 */
 };
 
-/* Bit packing works on this many bytes at a time: see "Chunks" in docs/format.md. */
+/* Bit packing works on this many bytes at a time: see "Packing" in docs/format.md. */
 enum { PACK_BLOCK = 256, PACK_ROW = PACK_BLOCK / 8, PACK_BLOCK_LIMIT = PACK_BLOCK + 1 };
 
 /* What makes a plane's bytes small before they are packed. Rotation moves a float's sign out of the way. */

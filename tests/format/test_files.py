@@ -28,15 +28,24 @@ def blocks(data):
         offset += 24 + length
 
 
-def unpack_plane(packed, size):
-    out = bytearray()
+def unpack_plane(word, stored, size):
+    centre, bias = word >> 20 & 255, word >> 28 & 3
+    packed, out = zstandard.decompress(stored) if word >> 30 & 1 else stored, bytearray()
     while len(out) < size:
-        width = packed[0]
-        stored = numpy.frombuffer(packed[1:1 + 32 * width], numpy.uint8).reshape(width, 32)
-        for row in range(8):
-            out += bytes(sum((stored[bit] >> row & 1) << bit for bit in range(width)) + numpy.zeros(32, numpy.uint8))
+        width, has_outliers = packed[0] & 127, packed[0] >> 7
+        bits = numpy.frombuffer(packed[1:1 + 32 * width], numpy.uint8).reshape(width, 32)
+        block = numpy.concatenate([sum((bits[bit] >> row & 1) << bit for bit in range(width))
+                                   + numpy.zeros(32, numpy.uint8) for row in range(8)])
+        if bias:
+            block = ((block >> 1) ^ -(block & 1)) + numpy.uint8(centre)
+        if bias == 2:
+            block = block >> 1 | block << 7
         packed = packed[1 + 32 * width:]
-    return out
+        if has_outliers:
+            pairs, packed = packed[1:1 + 2 * packed[0]], packed[1 + 2 * packed[0]:]
+            block[list(pairs[::2])] = list(pairs[1::2])
+        out += block.tobytes()
+    return out[:size]
 
 
 def decode_chunk(payload):
@@ -44,8 +53,8 @@ def decode_chunk(payload):
     body, planes = payload[26:], []
     for _ in range(width):
         word = int.from_bytes(body[:4], "little")
-        stored, body, plain = body[4:4 + word % 2**31], body[4 + word % 2**31:], size // width
-        planes.append(unpack_plane(stored, plain) if word >> 31 else stored if word == plain
+        stored, body, plain = body[4:4 + word % 2**20], body[4 + word % 2**20:], size // width
+        planes.append(unpack_plane(word, stored, plain) if word >> 31 else stored if word == plain
                       else stored * plain if word == 1 else zstandard.decompress(stored))
     if width:
         words = numpy.array([list(plane) for plane in planes], numpy.uint8).T.copy().view(f"<u{width}").ravel()
@@ -79,6 +88,19 @@ def test_the_document_is_enough_to_read_a_capture(workload, size, argument):
     blob = int.from_bytes(outputs[-8:], "little")  # the last of its packed fixed64 contents
     assert decode_blob(found, blob) == contents(capture, 2, argument)
     assert everything[-1][1] == 4 and int.from_bytes(everything[-1][3][-8:], "little") == everything[-1][0]
+
+
+def test_the_document_is_enough_to_read_every_form_of_packing():
+    data = (Path(__file__).parent / "version1/packing.clcap").read_bytes()
+    forms = set()
+    for _, kind, _, payload in blocks(data):
+        if kind == 1 and decode_chunk(payload):
+            body = payload[26:] if payload[24] else b""
+            while body:
+                word = int.from_bytes(body[:4], "little")
+                forms.add(word >> 28)
+                body = body[4 + word % 2**20:]
+    assert {0b1000, 0b1001, 0b1010, 0b1100} <= forms
 
 
 def test_a_newer_version_is_named():

@@ -12,6 +12,8 @@ enum shape {
     SMALL_BYTES,
     TILED_NOISE,
     MOSTLY_ZEROS,
+    SIGNED_FLOATS,
+    OUTLIERS,
     SHAPES
 };
 
@@ -26,7 +28,10 @@ static uint8_t *make(enum shape shape, size_t size)
                                     [SHORTS] = (noise_at(i) & 0x00ff00ff00ff00ff) + 0x0300030003000300,
                                     [SMALL_BYTES] = noise_at(i) & 0x0707070707070707,
                                     [TILED_NOISE] = noise_at(i % 100),
-                                    [MOSTLY_ZEROS] = i % 997 ? 0 : noise_at(i)};
+                                    [MOSTLY_ZEROS] = i % 997 ? 0 : noise_at(i),
+                                    [SIGNED_FLOATS] = (noise_at(i) & 0x81ffffff81ffffff) | 0x3c0000003c000000,
+                                    [OUTLIERS] =
+                                        noise_at(i) & (i % 11 ? 0x0303030303030303 : 0x03030303030303ff)};
         memcpy(&choices[SMOOTH_FLOATS], floats, sizeof floats);
         memcpy(&choices[SMOOTH_DOUBLES], &real, sizeof real);
         words[i] = choices[shape];
@@ -66,7 +71,7 @@ TEST(every_shape_and_size_comes_back)
 
 TEST(each_shape_shrinks_as_it_should)
 {
-    static const unsigned most_percent[SHAPES] = {1, 101, 1, 15, 15, 55, 45, 5, 2};
+    static const unsigned most_percent[SHAPES] = {1, 101, 1, 15, 15, 55, 45, 5, 2, 86, 30};
     const size_t size = 16 * CHUNK_SIZE;
     for (enum shape shape = 0; shape < SHAPES; shape++) {
         struct scratch scratch = scratch_open();
@@ -111,18 +116,39 @@ TEST(a_snapshot_costs_what_changed)
     scratch_close(scratch);
 }
 
-TEST(both_instruction_sets_agree)
+static void agrees_with_baseline(const struct vector_loops *loops, const uint8_t *data)
 {
-    enum { SIZE = 8 * 1027 };
-    uint8_t *data = make(SMOOTH_FLOATS, SIZE), planes[2][SIZE], back[SIZE];
-    CU_ASSERT(hash_equal(vector_baseline.hash(data, SIZE), hash_bytes(data, SIZE)));
+    enum { SIZE = 8 * 1027, ROOM = SIZE + SIZE / 8 };
+    uint8_t made[2][ROOM + PACK_BLOCK_LIMIT], back[SIZE];
+    CU_ASSERT(hash_equal(vector_baseline.hash(data, SIZE), loops->hash(data, SIZE)));
     for (uint8_t width = 1; width <= 8; width *= 2)
         for (uint8_t order = 0; order <= 2; order++) {
             struct layout layout = {width, order};
-            vector_baseline.split(layout, data, SIZE / width, planes[0]);
-            vector_best()->split(layout, data, SIZE / width, planes[1]);
-            vector_baseline.join(layout, planes[1], SIZE / width, back);
-            CU_ASSERT(!memcmp(planes[0], planes[1], SIZE) && !memcmp(back, data, SIZE));
+            vector_baseline.split(layout, data, SIZE / width, made[0]);
+            loops->split(layout, data, SIZE / width, made[1]);
+            loops->join(layout, made[0], SIZE / width, back);
+            CU_ASSERT(!memcmp(made[0], made[1], SIZE) && !memcmp(back, data, SIZE));
         }
-    free(data);
+    for (struct bias bias = {BIAS_NONE, 0x78}; bias.kind <= BIAS_ROTATED; bias.kind++) {
+        size_t length = vector_baseline.pack(bias, data, SIZE, made[0], ROOM);
+        CU_ASSERT(length && loops->pack(bias, data, SIZE, made[1], ROOM) == length &&
+                  !memcmp(made[0], made[1], length));
+        CU_ASSERT(loops->unpack(bias, made[0], length, back, SIZE) && !memcmp(back, data, SIZE));
+        CU_ASSERT(!loops->unpack(bias, made[0], length - 1, back, SIZE));
+        CU_ASSERT(!loops->pack(bias, data, SIZE, made[1], length - 1));
+    }
+}
+
+TEST(all_instruction_sets_agree)
+{
+    for (enum shape shape = 0; shape < SHAPES; shape++) {
+        uint8_t *data = make(shape, CHUNK_SIZE);
+        agrees_with_baseline(&vector_baseline, data);
+        agrees_with_baseline(vector_best(), data);
+#ifdef __x86_64__
+        if (__builtin_cpu_supports("avx2"))
+            agrees_with_baseline(&vector_avx2, data);
+#endif
+        free(data);
+    }
 }
