@@ -166,7 +166,7 @@ static int command_export(int count, char **words)
         "FILE CALLS --to FORM -o PATH",
         "Turn calls into a reproducer that needs no clcap, or into a smaller capture. Nothing is run.\v"
         "The forms:\n"
-        "  c       a folder: repro.c, the kernel with its headers, the data, CMakeLists.txt\n"
+        "  c       a folder: repro.c, the kernel, its headers, the data, CMakeLists.txt\n"
         "  python  one PyOpenCL script\n"
         "  sim     a file for oclgrind-kernel, with the source beside it\n"
         "  clcap   a capture of only those calls\n\n" HELP_CALLS,

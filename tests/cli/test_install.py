@@ -45,6 +45,12 @@ def test_an_installation_can_be_moved(place):
     assert "--per-kernel" in page.replace("‐", "-") and "clcap-record" in page
 
 
+def test_manual_pages_have_sections_and_name_one_another():
+    pages = {page.stem: page.read_text() for page in (BUILD / "man1").iterdir()}
+    assert set(re.findall(r"\.BR (\S+) \(1\)", pages["clcap"])) == set(pages) - {"clcap"}
+    assert '.SS "Timing:"' in pages["clcap-replay"] and ".BR clcap (1)" in pages["clcap-replay"]
+
+
 def test_the_package_names_its_dependencies(place):
     assert run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", Path.cwd()).returncode == 0
     package, = Path().glob("clcap_*.deb")
