@@ -136,8 +136,8 @@ def test_sync_waits_for_the_disk_before_each_kernel():
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_replay_leaves_nothing_behind(number, tmp_path):
-    with subprocess.Popen([LIBRARY.parent.parent / "bin/clcap", "record", "-o", "run.clcap", PROGRAMS / "hazards",
-                           "bug_hang"], stderr=subprocess.DEVNULL) as recording:
+    with subprocess.Popen([LIBRARY.parent.parent / "bin/clcap", "record", "-o", "run.clcap", PROGRAMS / "bugs",
+                           "hang"], stderr=subprocess.DEVNULL) as recording:
         while "unfinished" not in [row["state"] for row in rows("list", "run.clcap", "3", status=None)]:
             time.sleep(0.05)
         recording.terminate()

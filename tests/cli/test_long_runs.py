@@ -30,7 +30,7 @@ def test_last_is_bounded_and_survives_a_kill():
 
 
 def test_last_keeps_the_unfinished_call():
-    capture = record("hazards", "bug_crash", flags=["--last", 1], status=-signal.SIGSEGV)
+    capture = record("bugs", "crash", flags=["--last", 1], status=-signal.SIGSEGV)
     assert states(capture)[-2:] == ["complete", "unfinished"]
 
 

@@ -71,7 +71,7 @@ def test_it_ends_as_the_program_did_and_loses_nothing(step, status):
 
 
 def test_it_names_the_call_in_flight():
-    result = clcap("record", "-o", "run.clcap", PROGRAMS / "hazards", "bug_crash", status=-signal.SIGSEGV)
+    result = clcap("record", "-o", "run.clcap", PROGRAMS / "bugs", "crash", status=-signal.SIGSEGV)
     assert "call 3 (k) was in flight" in result.stderr and "clcap replay run.clcap 3" in result.stderr
 
 

@@ -47,7 +47,7 @@ def test_spaces_in_folders_and_a_byte_order_mark(monkeypatch):
 
 def test_a_sim_shows_the_bug_with_no_options():
     drivers("oclgrind")
-    clcap("export", record("hazards", "bug_overflow"), 1, "-o", "bug.sim")
+    clcap("export", record("bugs", "overflow"), 1, "-o", "bug.sim")
     assert "Invalid write of size 4" in run("oclgrind-kernel", "bug.sim").stderr
 
 

@@ -11,14 +11,14 @@ from support import clcap, drivers, record, rows, run
 
 QUICK = ["sub_buffers", "odd_arguments", "vanishing_headers", "compile_and_link", "image", "svm_pointers"]
 OTHERS = ["plain", "alias", "mapped", "user_event", "out_of_order", "threads", "no_host_access", "reused_handles",
-          "offset_3d", "cast_away_const", "cached_binary", "dependent_queue", "wait_then_exit", "bug_overflow",
-          "bug_missing_barrier"]
+          "offset_3d", "cast_away_const", "cached_binary", "dependent_queue", "wait_then_exit"]
+BUGS = ["overflow", "missing_barrier"]
 FORMS = ["c", "python"]
 
 
-@pytest.mark.parametrize("case", QUICK + [pytest.param(case, marks=pytest.mark.slow) for case in OTHERS])
+@pytest.mark.parametrize("case", QUICK + [pytest.param(case, marks=pytest.mark.slow) for case in OTHERS + BUGS])
 def test_a_hazard_passes_and_fails_when_broken(case):
-    capture = record("hazards", case)
+    capture = record("bugs" if case in BUGS else "hazards", case)
     calls = rows("list", capture)
     for form in FORMS:
         reproducer = export(capture, "1-", form)
@@ -115,7 +115,7 @@ for _ in range(3):
 
 
 def test_a_crash_and_a_build_alone_are_reproduced():
-    capture = record("hazards", "bug_crash", status=None)
+    capture = record("bugs", "crash", status=None)
     execute(export(capture, "last", "c"), status=-11)
     for form in FORMS:
         reproducer = export(capture, "build:1", form)

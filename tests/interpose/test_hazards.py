@@ -1,4 +1,4 @@
-"""The small programs of programs/hazards.c behave as they do without clcap, and replay."""
+"""The small programs of programs/hazards.c and bugs.c behave as they do without clcap, and replay."""
 
 import array
 import signal
@@ -44,7 +44,7 @@ def test_round_trip(name, case):
 
 @pytest.mark.parametrize("name", ["pocl", "pocl-gated"])
 def test_a_kernel_that_crashes_has_its_inputs(name):
-    capture = record("hazards", "bug_crash", status=-signal.SIGSEGV, env=setting(name)[0])
+    capture = record("bugs", "crash", status=-signal.SIGSEGV, env=setting(name)[0])
     assert states(capture) == ["complete", "complete", "unfinished"]
     assert verdicts(capture, status=1) == ["match", "match", "crashed"]
 
@@ -52,7 +52,7 @@ def test_a_kernel_that_crashes_has_its_inputs(name):
 def test_a_kernel_that_hangs_has_its_inputs():
     # The first try may be spent on compiling.
     for limit in (2, 20):
-        capture = record("hazards", "bug_hang", flags=["--force"], status=TIMED_OUT, timeout=limit)
+        capture = record("bugs", "hang", flags=["--force"], status=TIMED_OUT, timeout=limit)
         if len(found := states(capture)) == 3 and found[2] != "queued":
             break
     assert found == ["complete", "complete", "unfinished"]
@@ -61,4 +61,4 @@ def test_a_kernel_that_hangs_has_its_inputs():
 
 
 def test_a_kernel_that_stores_its_address_differs():
-    assert verdicts(record("hazards", "bug_stores_address"), status=1) == ["differs"]
+    assert verdicts(record("bugs", "stores_address"), status=1) == ["differs"]

@@ -4,7 +4,7 @@
  * its capture must hold, for tests/interpose/claims.py to check:
  *     call NUMBER STATE VERDICT [WORDS OF THE REASON]
  *     holds NUMBER ARGUMENT before|after CRC32
- * A case that hangs, crashes or follows a wild pointer is named bug_*. */
+ * Among sound cases, one that hangs, crashes or follows a wild pointer is named bug_*. */
 #ifndef TESTS_PROGRAMS_CASES_H
 #define TESTS_PROGRAMS_CASES_H
 

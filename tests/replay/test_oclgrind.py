@@ -47,7 +47,7 @@ def test_a_correct_program_has_no_finding(case):
 
 @pytest.mark.sanitize
 def test_an_overrun_in_the_authors_terms():
-    shown = clcap("replay", record("hazards", "bug_overflow"), "--oclgrind", status=1).stdout
+    shown = clcap("replay", record("bugs", "overflow"), "--oclgrind", status=1).stdout
     assert "totals[250] written at line 3 by work-item 250; the buffer holds 250 ints" in shown
     assert "3 | if (i <= count) totals[i] = i;" in shown and "no local size; checked with 64" in shown
 
@@ -82,7 +82,7 @@ def test_the_line_is_quoted_from_a_header_however_it_was_saved(start, ending):
 
 
 def test_findings_alone_decide_the_status():
-    (row,) = check(record("hazards", "bug_stores_address"), status=0)
+    (row,) = check(record("bugs", "stores_address"), status=0)
     assert (row["verdict"], row["findings"]) == ("differs", [])
 
 

@@ -203,7 +203,7 @@ def test_an_edited_replay_says_so(browser, small):
 
 
 def test_a_device_is_shown_beside_the_recording(browser):
-    capture = record("hazards", "bug_stores_address")
+    capture = record("bugs", "stores_address")
     [result, *_] = rows("replay", capture, "--html", "page.html", status=1)
     browser.open("page.html")
     browser.click("#first-bad")
@@ -231,7 +231,7 @@ def test_findings_are_on_their_lines(browser):
 
 
 def test_what_why_finds_under_oclgrind_is_on_its_lines(browser):
-    capture = record("hazards", "bug_missing_barrier", status=None)
+    capture = record("bugs", "missing_barrier", status=None)
     [answer] = rows("why", capture, 1, "--html", "page.html", status=1)
     browser.open("page.html", "#call=1")
     race = next(finding for finding in answer["findings"] if finding["kind"] == "data-race")
@@ -341,7 +341,7 @@ def test_markup_in_a_capture_stays_text(browser):
 
 
 def test_the_call_in_flight_at_a_crash_is_marked(browser):
-    capture = record("hazards", "bug_crash", status=-signal.SIGSEGV)
+    capture = record("bugs", "crash", status=-signal.SIGSEGV)
     last = rows("list", capture)[-1]
     view(browser, capture)
     browser.click("#first-bad")
