@@ -1,5 +1,7 @@
 if(CLCAP_TESTS)
     add_executable(tally_rate tally_rate.c)
     target_link_libraries(tally_rate PRIVATE analysis)
-    set_target_properties(tally_rate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    add_executable(ceilings ceilings.c)
+    target_link_libraries(ceilings PRIVATE format OpenCL m)
+    set_target_properties(tally_rate ceilings PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endif()
