@@ -40,6 +40,12 @@ def test_a_capture_is_replaced_only_by_force():
     assert numbers(record("counter", 2, flags=["--force"])) == [1, 2]
 
 
+def test_an_old_capture_cannot_pass_for_a_run_that_the_filters_left_out():
+    record("counter", 1)
+    assert "left out every one" in clcap("record", "-fo", "run.clcap", "--calls", "typo", COUNTER, 2).stderr
+    assert "has no calls" in clcap("replay", "run.clcap", status=2).stderr
+
+
 @pytest.mark.parametrize("words, status, cause", [
     (["./missing"], 127, "No such file"),
     (["/etc/passwd"], 126, "Permission denied"),
