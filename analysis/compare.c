@@ -39,7 +39,7 @@ bool versions_identical(const struct call *call, struct version a, struct versio
 }
 
 /* Neighbouring windows share a tally: the more it has seen, the less often it must look for the worst. */
-enum { WINDOWS_IN_A_STRETCH = 8 };
+enum { WINDOWS_IN_A_STRETCH = 8, MOST_STRETCHES = 1024 };
 
 struct job {
     const struct extent *extent;
@@ -60,27 +60,48 @@ static bool chunks_equal(const struct job *job, uint64_t offset, uint64_t size)
     return true;
 }
 
+/* How many windows from this one on, and before `end`, hold the same bytes as it does, on both sides. */
+static size_t run_length(const struct job *job, size_t window, size_t end)
+{
+    uint64_t size = job->windows.per_window * job->extent->type->size, start = job->extent->offset;
+    size_t next = window + 1;
+    while (next < end && (next + 1) * size <= job->extent->size &&
+           contents_repeats(&job->sides[0], start + next * size, size) &&
+           contents_repeats(&job->sides[1], start + next * size, size))
+        next++;
+    return next - window;
+}
+
 static void compare_stretch(void *context, size_t index)
 {
     struct job *job = context;
     const Type__Type *type = job->extent->type;
     const uint64_t most =
         job->windows.per_window < job->windows.elements ? job->windows.per_window : job->windows.elements;
+    size_t end =
+        (index + 1) * job->stretch < job->windows.count ? (index + 1) * job->stretch : job->windows.count;
     char *bytes = NULL;
     struct failure why;
-    for (size_t window = index * job->stretch;
-         window < (index + 1) * job->stretch && window < job->windows.count; window++) {
+    for (size_t window = index * job->stretch, run; window < end && !job->failed; window += run) {
         uint64_t first = window * most,
                  count = job->windows.elements - first < most ? job->windows.elements - first : most;
         uint64_t offset = job->extent->offset + first * type->size, size = count * type->size;
-        if (job->failed || chunks_equal(job, offset, size))
+        run = run_length(job, window, end);
+        if (chunks_equal(job, offset, size))
             continue;
         bytes = bytes ? bytes : must(malloc(2 * most * type->size));
-        if (contents_read(&job->sides[0], offset, size, bytes, &why) &&
-            contents_read(&job->sides[1], offset, size, bytes + size, &why))
+        if (!contents_read(&job->sides[0], offset, size, bytes, &why) ||
+            !contents_read(&job->sides[1], offset, size, bytes + size, &why)) {
+            if (!atomic_exchange(&job->failed, true))
+                *job->why = why;
+        } else if (run == 1) {
             tally_elements(&job->parts[index], type, job->tolerance, bytes, bytes + size, first, count);
-        else if (!atomic_exchange(&job->failed, true))
-            *job->why = why;
+        } else {
+            struct tally each = {0};
+            tally_elements(&each, type, job->tolerance, bytes, bytes + size, first, count);
+            for (size_t i = 0; i < run; i++)
+                tally_merge(&job->parts[index], &each);
+        }
     }
     free(bytes);
 }
@@ -98,10 +119,12 @@ bool compare_extent(struct tally *tally, const struct extent *extent, struct ver
         return true;
     bool compared =
         contents_open(&job.sides[0], expected.reader, expected.blobs[extent->region], why) &&
-        contents_open(&job.sides[1], actual.reader, actual.blobs[extent->region], why) &&
+        contents_open_like(&job.sides[1], actual.reader, actual.blobs[extent->region], &job.sides[0], why) &&
         ((job.sides[0].size == job.sides[1].size && extent->offset + extent->size <= job.sides[0].size) ||
          FAIL(why, "the contents of a region do not have its size"));
-    job.stretch = job.windows.count > 16 * WINDOWS_IN_A_STRETCH ? WINDOWS_IN_A_STRETCH : 1;
+    job.stretch = job.windows.count > 16 * WINDOWS_IN_A_STRETCH
+                      ? WINDOWS_IN_A_STRETCH + job.windows.count / MOST_STRETCHES
+                      : 1;
     size_t count = compared ? (job.windows.count + job.stretch - 1) / job.stretch : 0;
     job.parts = NEW_ARRAY(struct tally, count);
     pool_run(count, compare_stretch, &job);

@@ -30,6 +30,13 @@ static inline struct blob_prefix contents_chunk_key(const struct contents *conte
     return (struct blob_prefix){contents->hashes[index], chunk_length(contents->size, index)};
 }
 
+/* Whether a range within the blob is one whole chunk, with the same bytes as the chunk before it. */
+static inline bool contents_repeats(const struct contents *contents, uint64_t offset, uint64_t size)
+{
+    return offset && offset % CHUNK_SIZE == 0 && size == CHUNK_SIZE &&
+           hash_equal(contents->hashes[offset / CHUNK_SIZE], contents->hashes[offset / CHUNK_SIZE - 1]);
+}
+
 bool contents_read_chunk(const struct contents *contents, size_t index, void *out, struct failure *why);
 
 /* Any range within the blob, decoded on all cores. */
