@@ -1,5 +1,7 @@
 #include "format/call.h"
 
+#include "format/limits.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -83,7 +85,7 @@ static bool launch_valid(const Cap__Call *launch)
     for (size_t i = 0; i < launch->n_arguments; i++)
         if (!argument_valid(launch, launch->arguments[i]))
             return false;
-    return launch->n_arguments <= ARGUMENT_LIMIT;
+    return true;
 }
 
 static bool gather_regions(struct call *call)
@@ -145,7 +147,11 @@ bool call_assemble(struct call *call, struct failure *why)
 {
     call->region_count = call->launch->n_regions + (call->inputs ? call->inputs->n_reached : 0);
     if (call->region_count > REGION_LIMIT)
-        return FAIL(why, "it has %zu memory regions, past the limit of %d", call->region_count, REGION_LIMIT);
+        return REFUSE(why, "a call has %zu memory regions, and may have %d", call->region_count,
+                      REGION_LIMIT);
+    if (call->launch->n_arguments > ARGUMENT_LIMIT)
+        return REFUSE(why, "a call has %zu arguments, and may have %d", call->launch->n_arguments,
+                      ARGUMENT_LIMIT);
     free(call->regions);
     if (!(call->regions = calloc(call->region_count + 1, sizeof *call->regions)))
         return FAIL_MEMORY(why);
@@ -165,7 +171,7 @@ static bool load_records(struct call *call, struct reader *reader, struct failur
         (reader_find(reader, RECORD_OUTPUTS, number) &&
          !(call->outputs = reader_load(reader, RECORD_OUTPUTS, number, why))))
         return false;
-    return call_assemble(call, why);
+    return call_assemble(call, why) && limits_allow_call(reader, call, why);
 }
 
 bool call_load(struct call *call, struct reader *reader, uint64_t number, struct failure *why)

@@ -1,6 +1,7 @@
 #include "format/reader.h"
 
 #include "format/index.h"
+#include "format/limits.h"
 #include "format/table.h"
 
 #include <ctype.h>
@@ -14,6 +15,7 @@
 struct definition {
     uint64_t kind_and_number;
     void *message;
+    struct weight weight; /* of a build */
     UT_hash_handle hh;
 };
 
@@ -249,18 +251,11 @@ void *reader_block(const struct reader *reader, uint64_t offset, struct block_he
     return NULL;
 }
 
-static bool is_own_blob(void *unused, uint64_t *blob)
-{
-    (void)unused;
-    return *blob <= BLOCK_OFFSET_MASK;
-}
-
 void *reader_load(struct reader *reader, enum block_kind kind, uint64_t number, struct failure *why)
 {
-    const ProtobufCMessageDescriptor *descriptor = record_descriptor(kind);
     uint64_t offset = reader_find(reader, kind, number);
     if (!offset) {
-        const char *name = descriptor->short_name;
+        const char *name = record_descriptor(kind)->short_name;
         failure_set(why, "the capture has no %c%s %" PRIu64, tolower(*name), name + 1, number);
         return NULL;
     }
@@ -270,38 +265,69 @@ void *reader_load(struct reader *reader, enum block_kind kind, uint64_t number, 
         return NULL;
     void *message = NULL;
     if (block_kind(&header) == kind && block_number(&header) == number)
-        message = protobuf_c_message_unpack(descriptor, NULL, header.length, payload);
-    if (message && !record_each_blob(message, is_own_blob, NULL)) {
-        record_free(message);
-        message = NULL;
-    }
-    if (!message)
+        message = limits_unpack(offset, &header, payload, why);
+    else
         reader_damaged(offset, why);
     free(payload);
     return message;
 }
 
-const void *reader_definition(struct reader *reader, enum block_kind kind, uint64_t number,
-                              struct failure *why)
+static const struct definition *define(struct reader *reader, enum block_kind kind, uint64_t number,
+                                       unsigned depth, struct failure *why);
+
+/* `depth` counts the builds that led to this one, and so ends a circle. */
+static bool weigh_program(struct reader *reader, uint64_t number, struct definition *definition,
+                          unsigned depth, struct failure *why)
+{
+    Cap__Build *build = definition->message;
+    struct weight *weight = &definition->weight;
+    *weight = limits_weigh_build(reader, number, build);
+    uint64_t last_origin = 0;
+    for (size_t i = 0; i < build->n_inputs + build->n_binaries; i++) {
+        uint64_t other =
+            i < build->n_inputs ? build->inputs[i] : build->binaries[i - build->n_inputs]->origin;
+        if (other == last_origin || !reader_find(reader, RECORD_BUILD, other))
+            continue;
+        last_origin = i < build->n_inputs ? 0 : other;
+        const struct definition *part = limits_allow_program(reader, (struct weight){.depth = depth + 1}, why)
+                                            ? define(reader, RECORD_BUILD, other, depth + 1, why)
+                                            : NULL;
+        if (!part)
+            return false;
+        weight->code += part->weight.code;
+        weight->builds += part->weight.builds;
+        weight->depth = part->weight.depth < weight->depth ? weight->depth : part->weight.depth + 1;
+    }
+    return limits_allow_program(reader, *weight, why);
+}
+
+static const struct definition *define(struct reader *reader, enum block_kind kind, uint64_t number,
+                                       unsigned depth, struct failure *why)
 {
     uint64_t key = number << 8 | kind;
     struct definition *definition = NULL;
     if (number <= RECORD_NUMBER_LIMIT)
         HASH_FIND(hh, reader->definitions, &key, sizeof key, definition);
     if (definition)
-        return definition->message;
-    void *message = reader_load(reader, kind, number, why);
-    if (!message)
-        return NULL;
-    if ((definition = malloc(sizeof *definition))) {
-        definition->kind_and_number = key;
-        definition->message = message;
-        HASH_ADD(hh, reader->definitions, kind_and_number, sizeof key, definition);
-        if (TABLE_ADDED(definition))
-            return message;
+        return definition;
+    struct definition fresh = {.kind_and_number = key, .message = reader_load(reader, kind, number, why)};
+    if (fresh.message && (kind != RECORD_BUILD || weigh_program(reader, number, &fresh, depth, why))) {
+        if ((definition = malloc(sizeof *definition))) {
+            *definition = fresh;
+            HASH_ADD(hh, reader->definitions, kind_and_number, sizeof key, definition);
+            if (TABLE_ADDED(definition))
+                return definition;
+        }
+        failure_set(why, "out of memory");
     }
     free(definition);
-    record_free(message);
-    failure_set(why, "out of memory");
+    record_free(fresh.message);
     return NULL;
+}
+
+const void *reader_definition(struct reader *reader, enum block_kind kind, uint64_t number,
+                              struct failure *why)
+{
+    const struct definition *definition = define(reader, kind, number, 0, why);
+    return definition ? definition->message : NULL;
 }

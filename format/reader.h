@@ -46,7 +46,8 @@ uint64_t reader_find(struct reader *reader, enum block_kind kind, uint64_t numbe
 /* Returns a message for the caller to record_free; NULL if it is missing or damaged. */
 void *reader_load(struct reader *reader, enum block_kind kind, uint64_t number, struct failure *why);
 
-/* The same for records that many calls share. The reader owns the message until it closes. */
+/* The same for records that many calls share. The reader owns the message until it closes.
+ * A build is refused if, with those that it is made from, it is past the limits. */
 const void *reader_definition(struct reader *reader, enum block_kind kind, uint64_t number,
                               struct failure *why);
 

@@ -110,6 +110,8 @@ static bool check_record(struct reader *reader, enum block_kind kind, uint64_t n
         return check_call(reader, number, why);
     if ((kind == RECORD_INPUTS || kind == RECORD_OUTPUTS) && reader_find(reader, RECORD_CALL, number))
         return true; /* it is checked with its call */
+    if (kind == RECORD_BUILD && !reader_definition(reader, kind, number, why))
+        return FAIL(why, "build %" PRIu64 ": %s", number, why->text);
     ProtobufCMessage *message = reader_load(reader, kind, number, why);
     bool sound = message && record_each_blob(message, blob_exists, &(struct blob_check){reader, why});
     record_free(message);
