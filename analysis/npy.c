@@ -198,9 +198,11 @@ static uint8_t *straighten(const struct array *array, const uint8_t *items)
             from = from * array->axes[axis] + rest % array->axes[axis];
         const uint8_t *source = items + from * array->item_size;
         memcpy(item, source, array->item_size);
-        for (const struct cell *cell = array->cells; cell < array->cells + array->cell_count; cell++)
+        for (size_t c = 0; c < array->cell_count; c++) {
+ const struct cell *cell = &array->cells[c];
             for (unsigned byte = 0; cell->swapped && byte < cell->size; byte++)
                 item[cell->offset + byte] = source[cell->offset + cell->size - 1 - byte];
+}
     }
     return straight;
 }

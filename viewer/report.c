@@ -51,15 +51,18 @@ struct report *report_open(struct report_options options)
     return report;
 }
 
+static struct column *column_of(struct report *report, const char *device)
+{
+    for (size_t i = 0; i < report->column_count; i++)
+        if (!strcmp(report->columns[i].device, device))
+            return &report->columns[i];
+    APPEND(report->columns, report->column_count, (struct column){.device = COPY(device)});
+    return &report->columns[report->column_count - 1];
+}
+
 static void count(struct report *report, const struct result *result)
 {
-    struct column *column = report->columns;
-    while (column < report->columns + report->column_count && strcmp(column->device, result->device) != 0)
-        column++;
-    if (column == report->columns + report->column_count) {
-        APPEND(report->columns, report->column_count, (struct column){.device = COPY(result->device)});
-        column = &report->columns[report->column_count - 1];
-    }
+    struct column *column = column_of(report, result->device);
     column->verdicts[result->verdict]++;
     column->rounding += result_is_rounding(result);
     column->odd += result->odd_one_out;

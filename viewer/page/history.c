@@ -46,7 +46,6 @@ void page_history_add_call(struct page_history *history, const struct reader *re
 
 static unsigned effects_of_command(const Cap__Command *command, const Cap__Access *access)
 {
-
     switch (command->type) {
     case CAP__COMMAND__TYPE__MAP:
         return command->flags & CL_MAP_READ ? READS : 0;
