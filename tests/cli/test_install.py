@@ -45,6 +45,24 @@ def test_an_installation_can_be_moved(place):
     assert "--per-kernel" in page.replace("‐", "-") and "clcap-record" in page
 
 
+@pytest.mark.slow
+def test_a_clone_builds_with_clang_and_outlives_its_tree(place):
+    """Unlike gcc, clang can also stop at arithmetic on a null pointer, as it does when fuzzing."""
+    if not shutil.which("clang-15") or not (SOURCE / ".git").exists():
+        pytest.skip("this needs clang-15 and a git checkout")
+    Path("unchecked").write_text("src:*/interpose/*\nsrc:*/format/vector.c\n")
+    flags = f"-fsanitize=pointer-overflow -fsanitize-trap=all -fsanitize-ignorelist={Path.cwd()}/unchecked"
+    for step in (["git", "clone", SOURCE.as_uri(), "clone"],
+                 ["cmake", "-S", "clone", "-B", "clone/build", "-G", "Ninja", "-DCLCAP_WERROR=ON",
+                  "-DCMAKE_C_COMPILER=clang-15", f"-DCMAKE_C_FLAGS={flags}"],
+                 ["cmake", "--build", "clone/build"], ["cmake", "--install", "clone/build", "--prefix", place / "usr"]):
+        result = run(*step, timeout=1200)
+        assert result.returncode == 0, result.stdout + result.stderr
+    shutil.rmtree("clone")
+    works_as_an_ordinary_user(place / "usr", place)
+    assert "complete" in run(place / "usr/bin/clcap", "list", place / "é 1.clcap").stdout
+
+
 def test_manual_pages_have_sections_and_name_one_another():
     pages = {page.stem: page.read_text() for page in (BUILD / "man1").iterdir()}
     assert set(re.findall(r"\.BR (\S+) \(1\)", pages["clcap"])) == set(pages) - {"clcap"}
