@@ -6,30 +6,45 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+static uint64_t offset_of(const struct dump *dump, uint64_t place)
+{
+    uint64_t element = dump->first + place, size = dump->type->size;
+    return dump->offset + (dump->row_pitch ? element / dump->row_elements * dump->row_pitch +
+                                                 element % dump->row_elements * size
+                                           : element * size);
+}
+
 bool dump_each(const struct dump *dump,
                void (*take)(const struct dump *dump, void *context, const uint8_t *elements, uint64_t place,
                             uint64_t count),
                void *context, struct failure *why)
 {
     enum { WINDOW = 8 << 20 };
-    uint64_t size = dump->type->size, most = size < WINDOW ? WINDOW / size : 1;
-    uint8_t *bytes =
-        dump->contents && dump->count ? must(malloc((most < dump->count ? most : dump->count) * size)) : NULL;
+    if (!dump->count)
+        return true;
+    const uint64_t size = dump->type->size, room = size < WINDOW ? WINDOW : size,
+                   last = offset_of(dump, dump->count - 1) + size;
+    uint8_t *window = dump->contents ? must(malloc(room)) : NULL;
+    uint64_t start = 0, end = window ? 0 : last; /* of the bytes at hand */
     bool read = true;
-    for (uint64_t place = 0, count = 0; read && place < dump->count && !ferror(dump->out); place += count) {
-        uint64_t element = dump->first + place, offset = dump->offset + element * size;
-        count = dump->count - place < most ? dump->count - place : most;
-        if (dump->row_pitch) {
-            uint64_t column = element % dump->row_elements;
-            offset = dump->offset + element / dump->row_elements * dump->row_pitch + column * size;
-            count = count < dump->row_elements - column ? count : dump->row_elements - column;
+    for (uint64_t place = 0, count = 0; place < dump->count && !ferror(dump->out); place += count) {
+        uint64_t offset = offset_of(dump, place);
+        if (offset + size > end) {
+            progress_show("writing", place, dump->count);
+            start = offset;
+            end = last - start < room ? last : start + room;
+            if (!(read = contents_read(dump->contents, start, end - start, window, why)))
+                break;
         }
-        if ((read = !bytes || contents_read(dump->contents, offset, count * size, bytes, why)))
-            take(dump, context, bytes ? bytes : dump->value + offset, place, count);
-        progress_show("writing", place, dump->count);
+        count = (end - offset) / size;
+        if (dump->row_pitch) {
+            uint64_t rest_of_row = dump->row_elements - (dump->first + place) % dump->row_elements;
+            count = count < rest_of_row ? count : rest_of_row;
+        }
+        take(dump, context, (window ? window : dump->value) + (offset - start), place, count);
     }
     progress_clear();
-    free(bytes);
+    free(window);
     return read;
 }
 

@@ -149,6 +149,17 @@ def test_a_run_of_repeated_chunks_ends_where_either_side_changes():
     assert (difference["differing"], difference["worst"]["index"]) == (301 * CHUNK // 4, 101 * CHUNK // 4)
 
 
+def test_an_image_of_many_short_rows_takes_little_time():
+    size = 128 * CHUNK
+    forgery = program()
+    blob = forgery.repeated(bytes(range(128)), size)
+    # A 2D image of CL_R and CL_UNSIGNED_INT8, one pixel wide, in rows of 3 bytes.
+    image = b"".join(map(field, range(1, 9), [0x10F1, 0x10B0, 0x10DA, 1, 1, size // 3, 1, 3]))
+    forgery.call(1, field(14, field(1, 5) + field(3, size // 3 * 3) + field(7, image)) + region(size), [blob], [blob])
+    dumped = clcap("dump", forgery.save("bad.clcap"), 1, 0, "--format", "raw", binary=True, preexec_fn=impose_caps)
+    assert dumped.stdout == b"".join(bytes([byte]) * CHUNK for byte in range(128))[:size // 3 * 3:3]
+
+
 def test_a_real_buffer_of_zeros_is_no_bomb(tmp_path):
     (tmp_path / "k.cl").write_text("kernel void k(global uint *a) { a[get_global_id(0)] = 0; }")
     with open("zeros", "wb") as zeros:
