@@ -61,31 +61,41 @@ static void list_other_values(const struct call *a, const struct call *b, struct
     }
 }
 
+static struct program_digest digest_program(struct reader *reader, uint64_t number)
+{
+    struct program_digest digest = {number, 0, ""};
+    struct failure ignored;
+    size_t count = 0;
+    uint64_t *builds = source_builds(reader, number, &count);
+    for (size_t i = 0; i < count; i++) {
+        const Cap__Build *build = reader_definition(reader, RECORD_BUILD, builds[i], &ignored);
+        digest.options = build->options;
+        for (size_t h = 0; h <= build->n_headers; h++) {
+            struct blob_prefix key = {0};
+            contents_peek(reader, h ? build->headers[h - 1]->text : build->code, &key, &ignored);
+            digest.code = hash_seeded(&key, sizeof key, digest.code);
+        }
+    }
+    free(builds);
+    return digest;
+}
+
 /* The same inputs may give other outputs for a reason that the captures show. */
 static void note_circumstances(struct result *result, const struct recordings *recordings,
-                               const struct call *calls)
+                               const struct pair *pair)
 {
-    uint64_t code[2] = {0};
-    const char *options[2] = {"", ""};
+    const struct call *calls = pair->calls;
+    struct program_digest *programs[2];
     for (int side = 0; side < 2; side++) {
-        struct reader *reader = recordings->choices[side]->reader;
-        struct failure ignored;
-        size_t count = 0;
-        uint64_t *builds = source_builds(reader, calls[side].kernel->build, &count);
-        for (size_t i = 0; i < count; i++) {
-            const Cap__Build *build = reader_definition(reader, RECORD_BUILD, builds[i], &ignored);
-            options[side] = build->options;
-            for (size_t h = 0; h <= build->n_headers; h++) {
-                struct blob_prefix key = {0};
-                contents_peek(reader, h ? build->headers[h - 1]->text : build->code, &key, &ignored);
-                code[side] = hash_seeded(&key, sizeof key, code[side]);
-            }
-        }
-        free(builds);
+        uint64_t build = calls[side].kernel->build;
+        programs[side] = &pair->memory->programs[side][build % COUNT(pair->memory->programs[side])];
+        if (programs[side]->build != build)
+            *programs[side] = digest_program(recordings->choices[side]->reader, build);
     }
-    if (code[0] && code[1] && code[0] != code[1])
+    bool known = programs[0]->code && programs[1]->code;
+    if (known && programs[0]->code != programs[1]->code)
         text_append(&result->note, "; ", "the source differs");
-    if (code[0] && code[1] && strcmp(options[0], options[1]) != 0)
+    if (known && strcmp(programs[0]->options, programs[1]->options) != 0)
         text_append(&result->note, "; ", "the build options differ");
     if (!sizes_equal(calls[0].launch->local_size, calls[0].launch->n_local_size, calls[1].launch->local_size,
                      calls[1].launch->n_local_size))
@@ -136,9 +146,9 @@ static void compare_memory(struct result *result, const struct recordings *recor
     if (result->verdict == VERDICT_DIFFERS)
         result_compare(&inputs, types, versions[0][0], versions[0][1], &recordings->tolerance);
     if (inputs.comparison.count) {
-        if (!*pair->unwritten)
-            *pair->unwritten = unwritten_open(recordings->choices[0]->reader);
-        drop_leftovers(&inputs.comparison, result, calls, *pair->unwritten);
+        if (!pair->memory->unwritten)
+            pair->memory->unwritten = unwritten_open(recordings->choices[0]->reader);
+        drop_leftovers(&inputs.comparison, result, calls, pair->memory->unwritten);
     }
     if (inputs.verdict == VERDICT_ERROR) {
         result_conclude(result, VERDICT_ERROR, "%s", inputs.reason);
@@ -152,7 +162,7 @@ static void compare_memory(struct result *result, const struct recordings *recor
         result_conclude(result, VERDICT_DIFFERS, values ? "%s" : NULL, values);
     }
     if (result->verdict == VERDICT_DIFFERS)
-        note_circumstances(result, recordings, calls);
+        note_circumstances(result, recordings, pair);
     result_free(&inputs);
     free(values);
 }

@@ -13,7 +13,7 @@ struct pairing {
     const struct recordings *recordings;
     struct result_sink sink;
     struct side sides[2];
-    struct unwritten *unwritten;
+    struct pair_memory memory;
     uint64_t chosen, place;
 };
 
@@ -65,7 +65,7 @@ static bool take_calls(void *context, bool first, bool second)
     const struct choice *choice = recordings->choices[0];
     const struct selection *selection = &choice->selection;
     struct side *sides = pairing->sides;
-    struct pair pair = {.unwritten = &pairing->unwritten};
+    struct pair pair = {.memory = &pairing->memory};
     for (int which = !first; which <= second; which++) {
         pair.numbers[which] = advance(sides[which].reader, &sides[which].taken);
         if (pair.numbers[which] == sides[which].call.number) {
@@ -98,7 +98,7 @@ void recordings_compare(const struct recordings *recordings, struct result_sink 
     }
     pairing.chosen = choice_next_call(recordings->choices[0], 0);
     align_sequences(&sequences);
-    unwritten_close(pairing.unwritten);
+    unwritten_close(pairing.memory.unwritten);
     call_free(&pairing.sides[0].call);
     call_free(&pairing.sides[1].call);
 }
