@@ -2,6 +2,9 @@
 # Completion for bash. Commands and options come from clcap's own help.
 _clcap() {
     local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} choices=
+    # Bash cuts --device=SEL into three words.
+    [[ $word != = ]] || word=
+    [[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}
     if ((COMP_CWORD == 1)); then
         choices=$("$1" --help | sed -n 's/^  \([a-z]*\)  .*/\1/p')
     elif [[ $previous == --device || $previous == -d ]]; then

@@ -9,7 +9,7 @@ elif (( separator < CURRENT )); then
     shift $separator words
     (( CURRENT -= separator ))
     _normal
-elif [[ $words[CURRENT-1] == (--device|-d) ]]; then
+elif [[ $words[CURRENT-1] == (--device|-d) ]] || compset -P '--device='; then
     compadd -- ${(f)"$($words[1] devices 2>/dev/null | sed -n 's/^\([^ ]\+\) .*/\1/p')"}
 elif [[ $PREFIX == -* ]]; then
     compadd -- ${(f)"$($words[1] $words[2] --help 2>/dev/null | sed -n 's/^ \{2,6\}\(-., \)\?\(--[a-z-]*\).*/\2/p')"}

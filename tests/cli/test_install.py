@@ -94,7 +94,7 @@ def test_missing_parts_are_named_and_the_rest_works(tmp_path):
 
 
 @pytest.mark.parametrize("line, expected", [("rep", ["replay"]), ("record --per", ["--per-kernel"]),
-                                            ("diff x --device po", ["pocl"])])
+                                            ("diff x --device po", ["pocl"]), ("diff x --device = po", ["pocl"])])
 def test_bash_completion(line, expected):
     script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _clcap "$1"; echo "${COMPREPLY[@]}"'
     offered = run("bash", "-c", script, SOURCE / "packaging/completion.bash", CLCAP, *line.split()).stdout
