@@ -1,9 +1,9 @@
 /* Reads a capture whose checksums have been made right again, so that what lies behind them is reached. */
-#include "analysis/choice.h"
-#include "analysis/compare.h"
+#include "analysis/recordings.h"
 #include "base/must.h"
 #include "format/extract.h"
 #include "format/verify.h"
+#include "viewer/dump_cut.h"
 #include "viewer/listing.h"
 #include "viewer/show.h"
 
@@ -34,6 +34,39 @@ static void ignore(void *context, const char *fault)
     (void)context, (void)fault;
 }
 
+static void dump_argument(const struct reader *reader, const struct call *call,
+                          const struct typed_call *typed, size_t index)
+{
+    enum { LARGEST = 2048 };
+    static bool (*const formats[])(const struct dump *, struct failure *) = {dump_text, dump_csv, dump_raw,
+                                                                             dump_npy, dump_png};
+    const Cap__Argument *argument = call->launch->arguments[index];
+    struct failure why;
+    struct contents contents;
+    if (!argument_has_memory(argument) || argument->size > LARGEST ||
+        !contents_open(&contents, reader, call->regions[argument->region].before, &why))
+        return;
+    struct dump dump = {stdout, "a", typed->arguments[index].type, &contents, .offset = argument->offset};
+    if (cut_apply(&(struct cut){0}, &dump, argument, NULL, &why))
+        formats[(call->number + index) % COUNT(formats)](&dump, &why);
+    contents_close(&contents);
+}
+
+static void expect_no_difference(void *context, const struct result *results, size_t count)
+{
+    (void)context, (void)count;
+    if (results->verdict == VERDICT_DIFFERS && results->number == results->other_number)
+        abort();
+}
+
+static void compare_with_itself(const struct choice *choice)
+{
+    struct recordings recordings = {
+        {choice, choice}, {"a", "b"}, typing_open(choice->reader, NULL, 0), .shards = 1};
+    recordings_compare(&recordings, (struct result_sink){expect_no_difference, NULL});
+    typing_close(recordings.typing);
+}
+
 static void look_at_calls(struct reader *reader)
 {
     struct failure why;
@@ -46,6 +79,8 @@ static void look_at_calls(struct reader *reader)
         show_call(reader, &call, &typed, false, &why);
         show_call_as_json(reader, &call, &typed, false, &why);
         show_source(reader, call.kernel->build, true, &why);
+        for (size_t i = 0; i < call.launch->n_arguments; i++)
+            dump_argument(reader, &call, &typed, i);
         typed_call_free(&typed);
         call_free(&call);
     }
@@ -77,6 +112,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (reader) {
         if (choice_open(&choice, reader, NULL, &why)) {
             list_calls(&choice, size % 2);
+            compare_with_itself(&choice);
             choice_close(&choice);
         }
         list_builds(reader, NULL, size % 2);
