@@ -9,7 +9,7 @@
 enum { MOST_THREADS = 16, ITEMS_FOR_EACH_THREAD = 4 };
 
 struct job {
-    void (*work)(void *context, size_t index);
+    void (*work)(void *context, size_t first, size_t end);
     void *context;
     size_t count, stride;
     atomic_size_t next;
@@ -26,8 +26,7 @@ static struct pool {
 static void drain(struct job *job)
 {
     for (size_t first; (first = atomic_fetch_add(&job->next, job->stride)) < job->count;)
-        for (size_t i = first; i < first + job->stride && i < job->count; i++)
-            job->work(job->context, i);
+        job->work(job->context, first, job->count - first < job->stride ? job->count : first + job->stride);
 }
 
 static void *help(void *unused)
@@ -85,7 +84,7 @@ static bool post(struct job *job)
     if (posted) {
         job->places = job->count / ITEMS_FOR_EACH_THREAD;
         grow(job->places);
-        job->stride = job->count > 32 * pool.limit ? 4 : 1;
+        job->stride = job->count >= POOL_SPAN * pool.limit ? POOL_SPAN : 1;
         pool.job = job;
         pthread_cond_broadcast(&pool.posted);
     }
@@ -93,9 +92,9 @@ static bool post(struct job *job)
     return posted;
 }
 
-void pool_run(size_t count, void (*work)(void *context, size_t index), void *context)
+void pool_run_spans(size_t count, void (*work)(void *context, size_t first, size_t end), void *context)
 {
-    struct job job = {.work = work, .context = context, .count = count, .stride = 1};
+    struct job job = {.work = work, .context = context, .count = count, .stride = POOL_SPAN};
     bool shared = count >= ITEMS_FOR_EACH_THREAD && post(&job);
     drain(&job);
     if (!shared)
@@ -105,6 +104,23 @@ void pool_run(size_t count, void (*work)(void *context, size_t index), void *con
     while (job.helpers)
         pthread_cond_wait(&pool.left, &pool.lock);
     pthread_mutex_unlock(&pool.lock);
+}
+
+struct singly {
+    void (*work)(void *context, size_t index);
+    void *context;
+};
+
+static void work_singly(void *context, size_t first, size_t end)
+{
+    const struct singly *singly = context;
+    for (size_t i = first; i < end; i++)
+        singly->work(singly->context, i);
+}
+
+void pool_run(size_t count, void (*work)(void *context, size_t index), void *context)
+{
+    pool_run_spans(count, work_singly, &(struct singly){work, context});
 }
 
 void pool_after_fork(void)

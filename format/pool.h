@@ -10,6 +10,10 @@
  * returns when all are done. Any thread may call it. */
 void pool_run(size_t count, void (*work)(void *context, size_t index), void *context);
 
+/* The same for spans of up to POOL_SPAN indexes. */
+enum { POOL_SPAN = 4 };
+void pool_run_spans(size_t count, void (*work)(void *context, size_t first, size_t end), void *context);
+
 /* In the child of a fork, where the threads no longer exist. */
 void pool_after_fork(void);
 

@@ -143,62 +143,26 @@ static bool reuse(struct writer *writer, struct track *track, size_t index, stru
     return chunk->offset != 0;
 }
 
-/* A file takes one write at a time, and large ones best. So encoded chunks wait in a batch, and whichever
- * thread finds the file free writes them all while the others go on encoding. */
-struct batch {
-    size_t count;
-    struct outgoing blocks[MOST_AT_ONCE];
-    struct codec *codecs[MOST_AT_ONCE];
-    size_t indexes[MOST_AT_ONCE];
-};
-
 struct feed {
     struct writer *writer;
     struct track *track;
     struct pieces pieces;
-    pthread_mutex_t gathering, writing;
-    struct batch batch;
+    pthread_mutex_t next_in_line;
+    atomic_bool writing;
 };
 
-/* With `writing` held. */
-static void write_batch(struct feed *feed)
+/* A file takes one write at a time, and takes it fastest from the core that has the bytes in its cache.
+ * Waking a thread takes as long as a write, so the next in line stays awake. */
+static void append_in_turn(struct feed *feed, struct outgoing *blocks, size_t count)
 {
-    struct batch batch;
-    pthread_mutex_lock(&feed->gathering);
-    batch.count = feed->batch.count;
-    for (size_t i = 0; i < batch.count; i++) {
-        batch.blocks[i] = feed->batch.blocks[i];
-        batch.codecs[i] = feed->batch.codecs[i];
-        batch.indexes[i] = feed->batch.indexes[i];
-    }
-    feed->batch.count = 0;
-    pthread_mutex_unlock(&feed->gathering);
-    if (batch.count)
-        append_new(feed->writer, batch.blocks, batch.count, false);
-    for (size_t i = 0; i < batch.count; i++) {
-        feed->track->chunks[batch.indexes[i]].offset = batch.blocks[i].offset;
-        codec_give_back(batch.codecs[i]);
-    }
-}
-
-static void add_to_batch(struct feed *feed, size_t index, struct codec *codec, struct outgoing block)
-{
-    enum { WORTH_A_WRITE = 4 };
-    struct batch *batch = &feed->batch;
-    for (bool added = false; !added;) {
-        pthread_mutex_lock(&feed->gathering);
-        if ((added = batch->count < MOST_AT_ONCE)) {
-            batch->blocks[batch->count] = block;
-            batch->codecs[batch->count] = codec;
-            batch->indexes[batch->count++] = index;
-        }
-        bool due = batch->count >= WORTH_A_WRITE;
-        pthread_mutex_unlock(&feed->gathering);
-        if (due && !(added ? pthread_mutex_trylock : pthread_mutex_lock)(&feed->writing)) {
-            write_batch(feed);
-            pthread_mutex_unlock(&feed->writing);
-        }
-    }
+    enum { MOST_SPINS = 1 << 20 };
+    pthread_mutex_lock(&feed->next_in_line);
+    for (int spins = 0; feed->writing && spins < MOST_SPINS;)
+        spins++;
+    feed->writing = true;
+    pthread_mutex_unlock(&feed->next_in_line);
+    append_new(feed->writer, blocks, count, false);
+    feed->writing = false;
 }
 
 /* Most chunks take the layout that suited the last one; every so often one is surveyed afresh. */
@@ -219,45 +183,53 @@ static struct outgoing encode(struct feed *feed, struct codec *codec, struct blo
     return outgoing(BLOCK_CHUNK, payload, length);
 }
 
-/* What is stored is hashed from a private copy, in case the memory changes under us. A chunk that is
+/* Returns a codec with the chunk as its input, or NULL if the file has those bytes.
+ * What is stored is hashed from a private copy, in case the memory changes under us. A chunk that is
  * likely to be unchanged is hashed where it is first, which saves the copy. */
-static void feed_chunk(void *context, size_t place)
+static struct codec *take_if_new(struct feed *feed, size_t index, const uint8_t *data, struct blob_prefix *key)
 {
-    struct feed *feed = context;
-    struct writer *writer = feed->writer;
-    struct track *track = feed->track;
-    size_t index = feed->pieces.indexes ? feed->pieces.indexes[place] : feed->pieces.first + place;
-    const uint8_t *data = (const uint8_t *)feed->pieces.data + place * CHUNK_SIZE;
-    struct blob_prefix key = {.size = chunk_length(track->size, index)};
-    if (writer->stopped)
-        return;
-    if (track->chunks[index].steady) {
-        key.hash = hash_bytes(data, key.size);
-        if (reuse(writer, track, index, key))
-            return;
+    if (feed->track->chunks[index].steady) {
+        key->hash = hash_bytes(data, key->size);
+        if (reuse(feed->writer, feed->track, index, *key))
+            return NULL;
     }
     struct codec *codec = codec_take();
     if (!codec) {
-        out_of_memory(writer);
-        return;
+        out_of_memory(feed->writer);
+        return NULL;
     }
-    key.hash = hash_bytes(vector_best()->copy(codec_input(codec), data, key.size), key.size);
-    if (reuse(writer, track, index, key))
-        codec_give_back(codec);
-    else
-        add_to_batch(feed, index, codec, encode(feed, codec, key));
+    key->hash = hash_bytes(vector_best()->copy(codec_input(codec), data, key->size), key->size);
+    if (!reuse(feed->writer, feed->track, index, *key))
+        return codec;
+    codec_give_back(codec);
+    return NULL;
+}
+
+static void feed_chunks(void *context, size_t first, size_t end)
+{
+    struct feed *feed = context;
+    struct outgoing blocks[POOL_SPAN];
+    struct codec *codecs[POOL_SPAN];
+    size_t indexes[POOL_SPAN], count = 0;
+    for (size_t place = first; place < end && !feed->writer->stopped; place++) {
+        size_t index = indexes[count] = feed->pieces.indexes ? feed->pieces.indexes[place] : feed->pieces.first + place;
+        struct blob_prefix key = {.size = chunk_length(feed->track->size, index)};
+        if ((codecs[count] = take_if_new(feed, index, (const uint8_t *)feed->pieces.data + place * CHUNK_SIZE, &key))) {
+            blocks[count] = encode(feed, codecs[count], key);
+            count++;
+        }
+    }
+    if (count)
+        append_in_turn(feed, blocks, count);
+    for (size_t i = 0; i < count; i++) {
+        feed->track->chunks[indexes[i]].offset = blocks[i].offset;
+        codec_give_back(codecs[i]);
+    }
 }
 
 bool store_feed(struct writer *writer, struct track *track, struct pieces pieces)
 {
-    struct feed feed;
-    feed.writer = writer;
-    feed.track = track;
-    feed.pieces = pieces;
-    feed.gathering = feed.writing = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
-    feed.batch.count = 0;
-    pool_run(pieces.count, feed_chunk, &feed);
-    write_batch(&feed);
+    pool_run_spans(pieces.count, feed_chunks, &(struct feed){writer, track, pieces, PTHREAD_MUTEX_INITIALIZER, false});
     return !writer->stopped;
 }
 

@@ -2,6 +2,7 @@
 #ifndef FORMAT_WRITER_PRIVATE_H
 #define FORMAT_WRITER_PRIVATE_H
 
+#include "format/pool.h"
 #include "format/writer.h"
 
 #include <pthread.h>
@@ -44,7 +45,7 @@ struct writer {
 /* With the lock held. Returns the block's offset, or 0 if the writer has stopped. */
 uint64_t writer_append(struct writer *writer, struct block_header header, const void *payload);
 
-enum { MOST_AT_ONCE = 32 };
+enum { MOST_AT_ONCE = POOL_SPAN };
 
 struct outgoing {
     struct block_header header;
