@@ -103,6 +103,18 @@ kernel void k(global pair *p) { p[get_global_id(0)].gain = 1.0f; }""").k(queue, 
         execute(reproducer, status=status)
 
 
+@pytest.mark.parametrize("form", FORMS)
+def test_data_after_a_header_is_not_taken_for_padding(form):
+    capture = record_script('''
+build("""typedef struct { char tag; int size; } header;
+kernel void k(global header *h) { ((global char *)(h + 1))[1] = 7; }""").k(queue, (1,), None, ramp(5))
+''')
+    reproducer = export(capture, 1, form)
+    execute(reproducer)
+    assert sabotage(reproducer, "k")
+    execute(reproducer, status=1)
+
+
 def test_a_program_with_variables_brings_its_earlier_calls():
     capture = record_script('''
 program = build("global int total = 1; kernel void k(global int *a) { *a = total *= 3; }", "-cl-std=CL2.0")
