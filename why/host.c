@@ -22,6 +22,7 @@ struct survey {
     const struct use *first, *end;
     uint64_t call; /* to look for; 0 for the lowest */
     struct fault fault;
+    bool doubtful; /* a rectangle may clash, but the record does not say which bytes it has */
 };
 
 static bool overlap(const struct use *a, const struct use *b)
@@ -29,18 +30,29 @@ static bool overlap(const struct use *a, const struct use *b)
     return a->offset < b->offset + b->size && b->offset < a->offset + a->size;
 }
 
-/* A launch counts as writing only the bytes that it was seen to change. */
-static bool writes_into(const struct survey *survey, const struct use *writer, const struct use *other)
+/* The range is of the allocation. */
+static bool changes(const struct survey *survey, const struct use *launch, uint64_t start, uint64_t end)
 {
-    if (!writer->writes || !overlap(writer, other))
-        return false;
-    return !writer->step->call ||
-           bytes_differ(survey->reader, writer->before, writer->after,
-                        other->offset > writer->offset ? other->offset - writer->offset : 0,
-                        other->offset + other->size - writer->offset);
+    return end > launch->offset &&
+           bytes_differ(survey->reader, launch->before, launch->after,
+                        start > launch->offset ? start - launch->offset : 0, end - launch->offset);
 }
 
-static bool clash(const struct survey *survey, const struct use *a, const struct use *b)
+/* A launch counts as writing only the bytes that it was seen to change. Of a rectangle's, only the first and
+ * the last are known. */
+static bool writes_into(struct survey *survey, const struct use *writer, const struct use *other)
+{
+    uint64_t start = other->offset, end = start + other->size;
+    if (!writer->writes || !overlap(writer, other) ||
+        (writer->step->call && !changes(survey, writer, start, end)))
+        return false;
+    bool certain = !writer->step->call || !other->strided || changes(survey, writer, start, start + 1) ||
+                   changes(survey, writer, end - 1, end);
+    survey->doubtful |= !certain;
+    return certain;
+}
+
+static bool clash(struct survey *survey, const struct use *a, const struct use *b)
 {
     return writes_into(survey, a, b) || writes_into(survey, b, a);
 }
@@ -216,6 +228,9 @@ void host_examine(const struct history *history, struct reader *reader, struct l
     else if (history->missing || history->last_gap)
         lines_add(&answer->unchecked, "the order of commands, since %s",
                   history->missing ? history->missing : "filters left some of the history out");
+    else if (survey.doubtful)
+        lines_add(&answer->unchecked,
+                  "whether it writes a rectangle that an unordered command or an open mapping uses");
     else
         lines_add(&answer->ruled_out, "unordered commands and open mappings");
     bool changed = false;

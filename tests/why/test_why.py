@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from export.reproducers import record_script
 from support import LAYERS, PROGRAMS, clcap, drivers, record, rows, run
 
 STATUS = {"none": 0, "rounding": 0, "undecided": 2}
@@ -198,3 +199,17 @@ def test_bad_requests():
     capture = record("faults", "addition")
     assert "9" in clcap("why", capture, "9", status=2).stderr
     assert "no device matches" in clcap("why", capture, "--device", "abacus", status=2).stderr
+
+
+@pytest.mark.parametrize("column, cause", [(0, "none"), (8, "host")])
+def test_a_rectangle_clashes_only_if_it_can_be_shown_to(column, cause):
+    """A stencil's border is read on another queue while its inside is computed."""
+    drivers("oclgrind")
+    capture = record_script(f"""
+grid, other = ramp(256), cl.CommandQueue(context)
+build("kernel void k(global int *a) {{ a[get_global_id(0) * 16 + 8] = -1; }}").k(queue, (16,), None, grid)
+queue.flush()
+cl.enqueue_copy(other, np.empty(16, np.int32), grid, buffer_origin=({4 * column}, 0), host_origin=(0, 0),
+                region=(4, 16), buffer_pitches=(64,))""")
+    (answer,) = rows("why", capture, 1, status=None)
+    assert answer["cause"] == cause and ("rectangle" in str(answer["not_checked"])) == (cause == "none")
