@@ -127,6 +127,9 @@ static void blame(struct inquiry *inquiry, const struct witness *suspect, const 
                     : mended == VARIANT_UNOPTIMISED ? " when it optimises"
                                                     : "");
     show_disagreement(inquiry, suspect, dissenter);
+    if (!suspect->rig || mended == VARIANT_UNOPTIMISED)
+        lines_add(&inquiry->answer->unchecked,
+                  "a signed overflow that only this compiler takes advantage of");
     if (suspect->rig)
         inquiry_suggest(
             inquiry, "reduce",
@@ -197,6 +200,8 @@ static void try_suspect(struct inquiry *inquiry, const struct witness *suspect, 
     const char *excuse = find_excuse(inquiry, suspect, dissenter, !same_driver(inquiry, suspect, dissenter));
     if (!excuse && blame_lapse(inquiry, suspect, dissenter))
         return;
+    if (!excuse && kernel_may_divide_vectors(inquiry->lab->reader, inquiry->call.kernel))
+        excuse = "the kernel may divide a vector of integers by zero, which no check can see";
     if (!excuse && !lab_time_left(inquiry->lab))
         excuse = "the time ran out before the kernel was cleared (see --budget)";
     if (!excuse && (standing.supported || (sampled ? backed != dissenter : !standing.seconded)))

@@ -33,6 +33,11 @@ static bool token_is(const char *at, const char *end, const char *word)
     return (size_t)(end - at) == strlen(word) && !memcmp(at, word, end - at);
 }
 
+static bool is_define(const char *at)
+{
+    return *at == '#' && !strncmp(at + 1 + strspn(at + 1, " \t"), "define", strlen("define"));
+}
+
 /* How a directive changes the depth of #if. An #else that belongs outside makes it negative. */
 static int nesting(const char *directive, int depth)
 {
@@ -54,7 +59,7 @@ static struct definition read_definition(char *at)
     bool after_void = false;
     for (char *end = NULL; *at && conditions >= 0 && (braces || *at != ';'); at = end) {
         end = token_end(at);
-        if (*at == '#' && !strncmp(at + 1 + strspn(at + 1, " \t"), "define", strlen("define")))
+        if (is_define(at))
             break;
         conditions += *at == '#' ? nesting(at, conditions) : 0;
         /* A name that a macro makes, as in NAME(x)(...), may be the kept one. */
@@ -97,4 +102,14 @@ size_t source_remove_kernels(char *text, const char *kept)
         }
     }
     return removed;
+}
+
+bool source_divides(const char *text)
+{
+    for (const char *at = text, *end = NULL; *at; at = end) {
+        end = is_define(at) ? at + 1 : token_end((char *)at);
+        if ((*at == '/' || *at == '%') && end == at + 1 && !isdigit((unsigned char)end[strspn(end, "= \t")]))
+            return true;
+    }
+    return false;
 }

@@ -1,11 +1,15 @@
-/* Takes the other kernels out of a source text. It reads the text without preprocessing it, and leaves alone
- * whatever it is not sure of. */
+/* What can be told of a source text without preprocessing it. */
 #ifndef WHY_KERNELS_H
 #define WHY_KERNELS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
-/* Removes, in place, each kernel but `kept` whose name appears nowhere else. Returns how many. */
+/* Removes, in place, each kernel but `kept` whose name appears nowhere else. Whatever is doubtful stays.
+ * Returns how many. */
 size_t source_remove_kernels(char *text, const char *kept);
+
+/* Whether it has a division or a remainder by anything but a number. */
+bool source_divides(const char *text);
 
 #endif

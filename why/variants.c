@@ -132,11 +132,14 @@ struct words program_math_options(struct reader *reader, uint64_t build)
     return words;
 }
 
+/* With NULL for `texts`, whether it divides. */
 static bool holds_any(const char *text, const char *const *texts)
 {
-    while (text && *texts && !strstr(text, *texts))
+    if (!text || !texts)
+        return !text || source_divides(text);
+    while (*texts && !strstr(text, *texts))
         texts++;
-    return !text || *texts;
+    return *texts;
 }
 
 bool kernel_may_use(struct reader *reader, const Cap__Kernel *kernel, const char *const *texts)
@@ -147,7 +150,7 @@ bool kernel_may_use(struct reader *reader, const Cap__Kernel *kernel, const char
     bool found = !count;
     for (size_t i = 0; !found && i < count; i++) {
         const Cap__Build *part = reader_definition(reader, RECORD_BUILD, builds[i], &ignored);
-        found = holds_any(part->options, texts);
+        found = texts && holds_any(part->options, texts);
         for (size_t h = 0; !found && h <= part->n_headers; h++) {
             uint64_t blob = h ? part->headers[h - 1]->text : part->code;
             char *text = blob ? contents_load(reader, blob, NULL, &ignored) : COPY("");
@@ -159,4 +162,12 @@ bool kernel_may_use(struct reader *reader, const Cap__Kernel *kernel, const char
     }
     free(builds);
     return found;
+}
+
+bool kernel_may_divide_vectors(struct reader *reader, const Cap__Kernel *kernel)
+{
+#define VECTORS(type) type "2", type "3", type "4", type "8", type "16"
+    return KERNEL_MAY_USE(reader, kernel, VECTORS("char"), VECTORS("short"), VECTORS("int"),
+                          VECTORS("long")) &&
+           kernel_may_use(reader, kernel, NULL);
 }

@@ -35,4 +35,7 @@ bool kernel_may_use(struct reader *reader, const Cap__Kernel *kernel, const char
 #define KERNEL_MAY_USE(reader, kernel, ...) \
     kernel_may_use(reader, kernel, (const char *const[]){__VA_ARGS__, NULL})
 
+/* Whether it has vectors of integers, and a division by anything but a number. */
+bool kernel_may_divide_vectors(struct reader *reader, const Cap__Kernel *kernel);
+
 #endif

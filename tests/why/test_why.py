@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from export.reproducers import record_script
+from launches import capture
 from support import LAYERS, PROGRAMS, clcap, drivers, record, rows, run
 
 STATUS = {"none": 0, "rounding": 0, "undecided": 2}
@@ -17,8 +19,8 @@ def miscompiling(when, *names, platform="Portable"):
 
 def why(case, cause, *words, env=None, program="faults", flags=()):
     drivers("oclgrind")
-    capture = record(program, case, status=None, env=env, flags=flags)
-    (answer,) = rows("why", capture, *words, env=env, status=STATUS.get(cause, 1))
+    path = record(program, case, status=None, env=env, flags=flags)
+    (answer,) = rows("why", path, *words, env=env, status=STATUS.get(cause, 1))
     assert answer["cause"] == cause, answer
     return answer
 
@@ -89,6 +91,35 @@ def test_undefined_arithmetic_is_the_kernels_fault(case, words):
     assert words in why(case, "kernel", env=drivers("pocl", "rusticl") | {"TEST_PLATFORM": "Portable"})["summary"]
 
 
+def why_of(statement, env):
+    """Of a kernel on 256 rising integers, which also has the sum that the miscompiling layer spoils."""
+    drivers("oclgrind")
+    source = f"""#ifndef PLUS
+    #define PLUS +
+    #endif
+    kernel void k(global int4 *a, int n) {{ int4 v = a[get_global_id(0)]; {statement}; a[get_global_id(0)] = v PLUS 1; }}"""
+    path = capture(source, ("k", 64, 16, np.arange(256, dtype="i4"), np.int32(50)), on="pocl", env=env)
+    return rows("why", path, 1, env=env, status=None)[0]
+
+
+def test_a_vector_divided_by_zero_is_not_the_drivers_fault():
+    answer = why_of("v = 999 / (v - n)", drivers("pocl", "rusticl") | {"TEST_PLATFORM": "Portable"})
+    assert answer["cause"] == "undecided" and "divide a vector" in answer["summary"]
+
+
+@pytest.mark.parametrize("statement, cause, words", [
+    ("v = convert_int4_rte(convert_float4(v) * 1e8f)", "kernel", "cannot hold"),
+    ("v.x = convert_uchar(v.y * 1.5f)", "kernel", "cannot hold"),
+    ("v = mad24(v << 16, (int4)(n, n, n, n), v)", "kernel", "24 bits"),
+    ("v = convert_int4(convert_char4(v * n)) / 2 + convert_int(convert_uint(v.x * 1.5f)); // a/b\n"
+     "v.x += mul24(-n << 17, n) + mul24((uint)n << 18, 2u); v &= 15", "driver", "when it optimises"),
+], ids=["vector conversion", "scalar conversion", "wide factor", "all in range"])
+def test_built_in_functions_out_of_range_are_the_kernels_fault(statement, cause, words):
+    answer = why_of(statement, miscompiling("optimised"))
+    assert answer["cause"] == cause and words in answer["summary"], answer
+    assert "could not watch" not in str(answer["not_checked"])
+
+
 @pytest.mark.parametrize("case, cause", [("later_race", "kernel"), ("later_garbage", "host")])
 def test_a_fault_in_a_kernels_second_call_is_found(case, cause):
     assert why(case, cause)["call"] == 2
@@ -124,7 +155,9 @@ def test_the_call_in_flight_is_picked():
     pytest.param("large_miscompile", "optimised", "when it optimises", marks=pytest.mark.slow),
 ])
 def test_driver_faults(case, when, words):
-    assert words in why(case, "driver", env=miscompiling(when))["summary"]
+    answer = why(case, "driver", env=miscompiling(when))
+    assert words in answer["summary"]
+    assert ("signed overflow" in str(answer["not_checked"])) == (when == "optimised")
 
 
 def test_a_hung_build_is_the_drivers_fault():
@@ -187,8 +220,8 @@ def test_no_time_is_undecided():
 
 
 def test_the_next_command_can_be_run():
-    capture = record("faults", "write_past_end", to="a b.clcap")
-    lines = clcap("why", capture, "--html", "why.html", status=1).stdout.splitlines()
+    path = record("faults", "write_past_end", to="a b.clcap")
+    lines = clcap("why", path, "--html", "why.html", status=1).stdout.splitlines()
     assert lines[0] == "call 1 put: kernel: the kernel writes out of bounds"
     command = lines[-1].removeprefix("  next: ")
     assert "invalid-write" in run("sh", "-c", f"{PROGRAMS}/../../bin/{command}").stdout
@@ -196,20 +229,20 @@ def test_the_next_command_can_be_run():
 
 
 def test_bad_requests():
-    capture = record("faults", "addition")
-    assert "9" in clcap("why", capture, "9", status=2).stderr
-    assert "no device matches" in clcap("why", capture, "--device", "abacus", status=2).stderr
+    path = record("faults", "addition")
+    assert "9" in clcap("why", path, "9", status=2).stderr
+    assert "no device matches" in clcap("why", path, "--device", "abacus", status=2).stderr
 
 
 @pytest.mark.parametrize("column, cause", [(0, "none"), (8, "host")])
 def test_a_rectangle_clashes_only_if_it_can_be_shown_to(column, cause):
     """A stencil's border is read on another queue while its inside is computed."""
     drivers("oclgrind")
-    capture = record_script(f"""
+    path = record_script(f"""
 grid, other = ramp(256), cl.CommandQueue(context)
 build("kernel void k(global int *a) {{ a[get_global_id(0) * 16 + 8] = -1; }}").k(queue, (16,), None, grid)
 queue.flush()
 cl.enqueue_copy(other, np.empty(16, np.int32), grid, buffer_origin=({4 * column}, 0), host_origin=(0, 0),
                 region=(4, 16), buffer_pitches=(64,))""")
-    (answer,) = rows("why", capture, 1, status=None)
+    (answer,) = rows("why", path, 1, status=None)
     assert answer["cause"] == cause and ("rectangle" in str(answer["not_checked"])) == (cause == "none")

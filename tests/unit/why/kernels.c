@@ -27,3 +27,9 @@ TEST(what_is_doubtful_stays)
     expect("kernel void a();\nint f() {}\nkernel void open() { /*", NULL);
     expect("kernel void NAME(x)(int y) {}\n", NULL);
 }
+
+TEST(divisions_are_told_from_comments_and_paths)
+{
+    CU_ASSERT(source_divides("a /= b;") && source_divides("#define R(a, b) a % (b)\n"));
+    CU_ASSERT_FALSE(source_divides("#include <a/b.h>\n/* a/b */ a / 2; a %= 3; printf(\"%d\"); // a/b"));
+}
