@@ -2,6 +2,7 @@
 
 #include "analysis/origins.h"
 #include "base/describe.h"
+#include "export/plan.h"
 #include "export/scrub.h"
 #include "format/store.h"
 #include "format/table.h"
@@ -19,7 +20,7 @@ struct written {
 struct saving {
     struct reader *reader;
     struct writer *writer;
-    bool scrub, failed;
+    bool scrub, failed, lacks_history;
     struct failure why;
     struct written *written;
     const Cap__Device **devices; /* those that are not the capture's; their numbers follow its own */
@@ -177,6 +178,8 @@ static void put_history(struct saving *saving, const struct saved_call *saved)
 {
     size_t count = 0;
     uint64_t *earlier = NULL, number = saved->call->launch->previous_call;
+    saving->lacks_history |= saved->call->launch->globals == CAP__CALL__GLOBALS__POSSIBLE && number &&
+                             !has(saving, RECORD_CALL, number);
     while (saved->call->launch->globals == CAP__CALL__GLOBALS__PRESENT && number &&
            !has(saving, RECORD_CALL, number)) {
         struct failure ignored;
@@ -223,6 +226,11 @@ struct saving *saving_open(struct reader *reader, int descriptor, bool scrub)
     saving->failed = !saving->writer;
     copy(saving, RECORD_PROCESS, 1);
     return saving;
+}
+
+const char *saving_note(const struct saving *saving)
+{
+    return saving->lacks_history ? NOTE_VARIABLES : NULL;
 }
 
 bool saving_close(struct saving *saving, struct failure *why)

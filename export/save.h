@@ -26,6 +26,9 @@ void saving_add_call(struct saving *saving, struct saved_call saved);
 void saving_copy_call(struct saving *saving, uint64_t number);
 void saving_copy_build(struct saving *saving, uint64_t number, const struct trial *trial);
 
+/* What to tell the user if earlier calls were left out that a saved one may need; else NULL. */
+const char *saving_note(const struct saving *saving);
+
 /* Frees the saving. */
 bool saving_close(struct saving *saving, struct failure *why);
 

@@ -29,15 +29,13 @@ bool export_capture(struct export_job *job, int descriptor, bool scrub)
     for (uint64_t number = 0; (number = choice_next_call(choice, number));) {
         struct call call;
         saving_copy_call(saving, number);
-        if (!call_load(&call, choice->reader, number, &job->why))
+        if (!scrub || !call_load(&call, choice->reader, number, &job->why))
             continue;
-        uint64_t previous = call.launch->previous_call;
-        if (call.launch->globals == CAP__CALL__GLOBALS__POSSIBLE && previous &&
-            choice_next_call(choice, previous - 1) != previous)
-            export_note(job, NOTE_VARIABLES);
-        if (scrub && call.kernel->build != last_build)
+        if (call.kernel->build != last_build)
             note_unscrubbed(job, last_build = call.kernel->build, 0);
         call_free(&call);
     }
+    if (saving_note(saving))
+        export_note(job, "%s", saving_note(saving));
     return saving_close(saving, &job->why);
 }

@@ -123,6 +123,8 @@ for _ in range(3):
 ''')
     # PoCL 3.1 does not tell whether there are any, so the note leaves the choice to the user.
     assert "variables of its own" in clcap("export", capture, 3, "-o", "alone.py").stderr
+    assert "variables of its own" in clcap("export", capture, "1,3", "-o", "some.clcap").stderr
+    assert "variables of its own" not in clcap("export", capture, "1-2", "-o", "first.clcap").stderr
     assert execute(export(capture, "1-3", "c")).stdout.count(": match") == 3
 
 
