@@ -19,8 +19,10 @@ static const char SCRIPT[] = "#!/bin/sh\n"
                              "mkfifo verdict && exec 3<>verdict && pwd >\"$CLCAP_QUESTIONS\" &&\n"
                              "read -r verdict <&3 && rm verdict && test \"$verdict\" = fails\n";
 
-/* The passes that parse C cannot read OpenCL C. */
+/* The passes that parse C cannot read OpenCL C. Tests would wait for ever if clcap were killed, so a watcher
+ * ends the whole group once the pipe on descriptor 4 closes. */
 static const char LAUNCHER[] =
+    "(exec 3>&-; read -r line <&4; kill -s KILL -- -$$) &\n"
     "cd \"$TMPDIR\" && exec \"$0\" --n 1 --tidy --not-c --timeout 3600 test.sh " SOURCE_NAME;
 
 struct session {
@@ -76,23 +78,25 @@ static bool run_cvise(struct session *session, const char *program, const char *
          *pipe_path = FORMAT("%s/questions", folder);
     char *variables[] = {FORMAT("CLCAP_QUESTIONS=%s", pipe_path), FORMAT("TMPDIR=%s", folder), NULL};
     char *command[] = {"/bin/sh", "-c", (char *)LAUNCHER, (char *)program, NULL};
-    int questions = -1, log = memory_file("cvise");
+    int questions = -1, log = memory_file("cvise"), lifeline[2] = {-1, -1};
     struct child cvise = {0};
-    bool started = write_new_file(source, session->best, strlen(session->best), why) &&
-                   write_new_file(script, SCRIPT, strlen(SCRIPT), why) &&
-                   ((!chmod(script, S_IRWXU) && !mkfifo(pipe_path, S_IRUSR | S_IWUSR) &&
-                     (questions = open(pipe_path, O_RDWR | O_NONBLOCK | O_CLOEXEC)) >= 0) ||
-                    FAIL(why, "cannot prepare %s: %m", folder)) &&
-                   child_start(&cvise, &(struct child_plan){command, variables, NULL, 0, log, log}, why);
+    bool started =
+        write_new_file(source, session->best, strlen(session->best), why) &&
+        write_new_file(script, SCRIPT, strlen(SCRIPT), why) &&
+        ((!pipe2(lifeline, O_CLOEXEC) && !chmod(script, S_IRWXU) && !mkfifo(pipe_path, S_IRUSR | S_IWUSR) &&
+          (questions = open(pipe_path, O_RDWR | O_NONBLOCK | O_CLOEXEC)) >= 0) ||
+         FAIL(why, "cannot prepare %s: %m", folder)) &&
+        child_start(&cvise, &(struct child_plan){command, variables, lifeline, 1, log, log}, why);
     if (started) {
         serve(session, questions, &cvise);
         bool hurried = !lab_time_left(session->reduction->lab);
         int status = child_stop(&cvise, hurried ? 0 : SECOND);
         started = hurried || !status || FAIL(why, "it ended with %s", child_fate(status));
     }
-    if (questions >= 0)
-        close(questions);
-    close(log);
+    const int descriptors[] = {questions, log, lifeline[0], lifeline[1]};
+    for (size_t i = 0; i < COUNT(descriptors); i++)
+        if (descriptors[i] >= 0)
+            close(descriptors[i]);
     free(variables[0]);
     free(variables[1]);
     free(source);
