@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from export.reproducers import record_script
-from support import BUILD, SOURCE, clcap, contents, drivers, record, rows, verdicts
+import launches
+from export.reproducers import execute, record_script
+from support import BUILD, SOURCE, clcap, contents, drivers, record, rows, run, verdicts
 
 EXAMPLE = SOURCE / "examples/histogram/histogram.cl"
 
@@ -42,6 +43,28 @@ def test_source_as_editors_save_it(encoding, newline):
     capture = record("hazards", "plain")
     Path("k.cl").write_text(source_of(capture) + "// é\n", encoding, newline=newline)
     assert verdicts(capture, "--source", "k.cl") == ["match"] * 3
+
+
+@pytest.mark.parametrize("device", ["pocl", "oclgrind"])
+def test_accents_and_spaces_in_paths_and_a_decimal_comma(device):
+    home = Path("Zoë Müller").resolve()
+    home.mkdir()
+    (home / "comma.txt").write_text('LC_NUMERIC\ndecimal_point ","\nthousands_sep "."\ngrouping 3\nEND LC_NUMERIC\n')
+    run("localedef", "--force", "-i", home / "comma.txt", home / "comma")
+    env = drivers(device) | {"TMPDIR": home, "LOCPATH": home, "LC_ALL": None, "LANG": None, "LC_NUMERIC": "comma"}
+    assert run("locale", "decimal_point", env=env).stdout == ",\n"
+    source = "kernel void k(global float *a, float x) { a[get_global_id(0)] *= x; }"
+    capture = launches.capture(source, ("k", 2, 1, np.ones(2, "f4"), np.float32(1)), to=home / "mé run.clcap")
+    (home / "né w.h").write_text("#define HALF 0.5f // ½\n", "utf-8-sig", newline="\r\n")
+    (home / "mé k.cl").write_text('#include "né w.h"\n' + source.replace("x;", "x * HALF;"), "utf-8-sig")
+    np.save(home / "é a.npy", np.float32([3, 5]))
+    (row,) = rows("replay", capture, "--source", home / "mé k.cl", "--arg", f"a=@{home}/é a.npy", "--arg", "x=0.25",
+                  "--abs", "0.5", "--save", home / "é s.clcap", env=env, status=1)
+    assert row["differences"][0]["differing"] == 1
+    assert np.frombuffer(contents(home / "é s.clcap", 1, "a"), "f4").tolist() == [0.375, 0.625]
+    clcap("export", home / "é s.clcap", 1, "--to", "c", "-o", home / "é bug", env=env)
+    assert "cl_float x = 0.25f;" in (home / "é bug/repro.c").read_text()
+    execute(home / "é bug", env=env)
 
 
 def test_a_failed_build_names_the_file_and_line():
