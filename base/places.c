@@ -52,9 +52,8 @@ static void remove_root(void)
     remove_tree(root);
 }
 
-/* For a death by a signal: a process of its own session waits until we, and the children that inherit the
- * pipe, are gone. */
-static void start_janitor(void)
+/* A process of its own session waits until we, and the children that inherit the pipe, are gone. */
+void remove_tree_after_exit(const char *path)
 {
     int ends[2];
     if (pipe(ends))
@@ -66,7 +65,7 @@ static void start_janitor(void)
         closefrom(STDOUT_FILENO);
         while (read(STDIN_FILENO, &byte, 1) < 0 && errno == EINTR) {
         }
-        remove_root();
+        remove_tree(path);
         _exit(0);
     }
     close(ends[0]);
@@ -88,7 +87,7 @@ char *scratch_folder(struct failure *why)
             return NULL;
         }
         atexit(remove_root);
-        start_janitor();
+        remove_tree_after_exit(root);
     }
     char *path = FORMAT("%s/%u", root, ++count);
     if (!mkdir(path, S_IRWXU))

@@ -18,6 +18,9 @@ char *scratch_folder(struct failure *why);
 
 void remove_tree(const char *path);
 
+/* For a death by a signal: whatever is still there goes soon after this process. */
+void remove_tree_after_exit(const char *path);
+
 /* Creates a file, which must not exist, and the folders on the way to it. */
 bool write_new_file(const char *path, const void *data, size_t size, struct failure *why);
 

@@ -1,6 +1,7 @@
 #include "export/delivery.h"
 
 #include "base/must.h"
+#include "base/places.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -13,7 +14,9 @@ char *delivery_begin(const char *folder, struct failure *why)
     struct stat status;
     bool exists = !stat(folder, &status);
     char *copy = COPY(folder), *staging = FORMAT("%s/.clcap-export-XXXXXX", exists ? folder : dirname(copy));
-    if (!mkdtemp(staging)) {
+    if (mkdtemp(staging)) {
+        remove_tree_after_exit(staging);
+    } else {
         failure_set(why, errno == ENOTDIR ? "%s is a file, and a folder is needed" : "cannot write %s: %m",
                     folder);
         free(staging);

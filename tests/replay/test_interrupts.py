@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from support import CLCAP, drivers, record
+from support import CLCAP, drivers, record, run
 
 
 @pytest.fixture
@@ -66,3 +66,10 @@ def test_while_cvise_runs(scratch, number):
     capture = record("faults", "missing_barrier")
     interrupt(scratch, ["reduce", capture, "1", "-o", "small.clcap"],
               lambda: sum("--not-c" in line for line in processes(scratch)) > 2, number)
+
+
+def test_before_an_export_is_moved_into_place():
+    capture = record("hazards", "plain")
+    result = run("strace", "-e", "inject=/^rename:error=EINTR:signal=INT", CLCAP, "export", capture, 1, "-o", "bug/")
+    assert result.returncode == -signal.SIGINT and ".clcap-export-" in result.stderr
+    assert wait_for(lambda: os.listdir() == ["run.clcap"])
