@@ -97,7 +97,8 @@ def why_of(statement, env):
     source = f"""#ifndef PLUS
     #define PLUS +
     #endif
-    kernel void k(global int4 *a, int n) {{ int4 v = a[get_global_id(0)]; {statement}; a[get_global_id(0)] = v PLUS 1; }}"""
+    kernel void k(global int4 *a, int n) {{ int4 v = a[get_global_id(0)];
+        {statement}; a[get_global_id(0)] = v PLUS 1; }}"""
     path = capture(source, ("k", 64, 16, np.arange(256, dtype="i4"), np.int32(50)), on="pocl", env=env)
     return rows("why", path, 1, env=env, status=None)[0]
 
