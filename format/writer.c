@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <sys/uio.h>
@@ -23,7 +24,8 @@ static bool is_own_file(const struct output *output)
 {
     struct statx status;
     return !statx(output->descriptor, "", AT_EMPTY_PATH, STATX_INO, &status) &&
-           makedev(status.stx_dev_major, status.stx_dev_minor) == output->device && status.stx_ino == output->inode;
+           makedev(status.stx_dev_major, status.stx_dev_minor) == output->device &&
+           status.stx_ino == output->inode;
 }
 
 /* A program may close descriptors that it did not open, and get the same number for a file of its own. */
@@ -39,16 +41,26 @@ static bool output_is_open(struct output *output)
     return output->descriptor >= 0;
 }
 
+/* Passing the process's limit would kill it with SIGXFSZ, and it may lower that limit at any time. */
+static bool may_grow_to(uint64_t size)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) || size <= limit.rlim_cur)
+        return true;
+    errno = EFBIG;
+    return false;
+}
+
 /* Writes the buffer and then `count` more parts. On failure the buffered blocks are lost. */
 static bool output_write(struct output *output, const struct iovec *more, int count)
 {
     struct iovec parts[1 + 2 * MOST_AT_ONCE] = {{output->buffer, output->buffered}}, *part = parts,
                                *end = parts + 1 + count;
+    uint64_t offset = output->flushed, size = output_end(output);
     for (int i = 0; i < count; i++)
-        parts[1 + i] = more[i];
+        size += (parts[1 + i] = more[i]).iov_len;
     output->buffered = 0;
-    uint64_t offset = output->flushed;
-    if (!output_is_open(output))
+    if (!output_is_open(output) || !may_grow_to(size))
         return false;
     while (part < end) {
         ssize_t written = pwritev(output->descriptor, part, (int)(end - part), (off_t)offset);
@@ -96,7 +108,7 @@ static void output_reserve(struct output *output, uint64_t limit)
     if (start < WORTH_IT || start + length / 8 < output->reserved || (limit && start + length > limit))
         return;
     output->reserved = start + length;
-    if (output_is_open(output))
+    if (output_is_open(output) && may_grow_to(start + length))
         (void)!fallocate(output->descriptor, FALLOC_FL_KEEP_SIZE, (off_t)start, (off_t)length);
 }
 

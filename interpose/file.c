@@ -81,7 +81,7 @@ static int create_nearest(const char *wanted, uint64_t run, char **path)
     return descriptor;
 }
 
-/* Passing the file-size limit would kill the program with SIGXFSZ. */
+/* Within a limit that it knows of, the writer keeps room to say why it stopped. */
 static struct writer_options writer_options(uint64_t run)
 {
     struct writer_options options = {run, settings.max_size, "its size limit", settings.sync, false, reopen};

@@ -71,6 +71,14 @@ def test_a_file_size_limit():
     clcap("verify", "run.clcap")
 
 
+@pytest.mark.parametrize("limit", [1000, 30000])
+def test_a_file_size_limit_that_the_program_lowers(limit):
+    result = record_bare(2, "tell", f"limit={limit}", 400)
+    assert (result.returncode, result.stdout) == (0, f"2\n{sum_to(402)}\n")
+    assert result.stderr.count("\n") == 1 and "File too large" in result.stderr
+    assert check_what_there_is()[:2] == ["complete"] * 2
+
+
 @pytest.mark.parametrize("route", ["best", "eager", "gated"])
 @pytest.mark.parametrize("stride", [17, pytest.param(1, marks=pytest.mark.slow)])
 def test_failed_allocations(route, stride):

@@ -6,6 +6,7 @@
  *   churn=N  N rounds of creating, launching and releasing      threads=N  N threads launch at once
  *   fork     the child runs the remaining steps, and then the parent
  *   close    close descriptors 3 to 255, and open a file      close-all  close all from 3
+ *   limit=N  lower the limit on the size of files to N bytes
  *   atexit   launch once more from an exit handler
  *   exec     start again with the remaining steps     _exit, abort, kill, exit=N     end that way */
 #include "harness.h"
@@ -125,6 +126,8 @@ static void run_step(char **step, char *self)
         churn(number);
     } else if (!strncmp(*step, "threads=", 8)) {
         run_threads(number);
+    } else if (!strncmp(*step, "limit=", 6)) {
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){number, number});
     } else if (!strncmp(*step, "exit=", 5)) {
         exit((int)number);
     } else if (!strcmp(*step, "noise")) {
