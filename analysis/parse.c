@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/must.h"
 #include "base/places.h"
+#include "base/tree.h"
 
 #include <ctype.h>
 #include <unistd.h>

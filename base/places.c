@@ -1,10 +1,10 @@
 #include "base/places.h"
 
 #include "base/must.h"
+#include "base/tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <libgen.h>
 #include <limits.h>
 #include <signal.h>
@@ -30,19 +30,6 @@ char *place_on_path(const char *name)
         list += length + (list[length] != '\0');
     }
     return NULL;
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *position)
-{
-    (void)status, (void)type, (void)position;
-    remove(path);
-    return 0;
-}
-
-void remove_tree(const char *path)
-{
-    enum { OPEN_FOLDERS = 16 };
-    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
 static char *root;

@@ -16,8 +16,6 @@ char *place_on_path(const char *name);
  * when the process ends, however it ends. */
 char *scratch_folder(struct failure *why);
 
-void remove_tree(const char *path);
-
 /* For a death by a signal: whatever is still there goes soon after this process. */
 void remove_tree_after_exit(const char *path);
 

@@ -2,6 +2,7 @@
 #include "cli/replay_options.h"
 
 #include "base/places.h"
+#include "base/tree.h"
 #include "cli/output.h"
 #include "export/delivery.h"
 #include "export/export.h"

@@ -6,6 +6,7 @@
 #include "base/must.h"
 #include "base/names.h"
 #include "base/places.h"
+#include "base/tree.h"
 #include "format/contents.h"
 
 #include <inttypes.h>

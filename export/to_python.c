@@ -1,4 +1,5 @@
 #include "base/places.h"
+#include "base/tree.h"
 #include "export/host.h"
 #include "export/template.h"
 #include "format/contents.h"

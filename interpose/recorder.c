@@ -6,6 +6,7 @@
 #include "format/array.h"
 #include "format/compact.h"
 #include "interpose/builds.h"
+#include "interpose/caches.h"
 #include "interpose/file.h"
 #include "interpose/hooks.h"
 #include "interpose/loader.h"
@@ -278,9 +279,8 @@ static void lead_the_run(void)
     run_export(start.run);
     if (start.output)
         setenv("CLCAP_OUTPUT", start.output, true);
-    char folder[] = P_tmpdir "/clcap-cache-XXXXXX";
-    if (settings.fresh_builds && mkdtemp(folder))
-        run_bypass_caches(folder);
+    if (settings.fresh_builds)
+        caches_bypass();
 }
 
 __attribute__((constructor)) static void load(int count, char **arguments)
@@ -302,6 +302,8 @@ __attribute__((constructor)) static void load(int count, char **arguments)
         if (preloaded)
             lead_the_run();
     }
+    if (settings.fresh_builds)
+        caches_recognize();
     describe_process(count, arguments);
     catch_signal();
     errno = errno_before;
@@ -312,7 +314,10 @@ __attribute__((destructor)) static void unload(void)
 {
     /* A signal handler that calls exit may have interrupted this thread with a lock held, or in the middle of
      * a block. The file is then left as after a crash. */
-    if (!file || stopped || inside_hook)
+    if (inside_hook)
+        return;
+    caches_remove();
+    if (!file || stopped)
         return;
     pthread_mutex_lock(&lock);
     if (settings.last && calls_in_file > settings.last)

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/must.h"
 #include "base/places.h"
+#include "base/tree.h"
 #include "format/block.h"
 
 #include <fcntl.h>

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from counting import holds_sum, numbers
-from support import LAYERS, LIBRARY, PROGRAMS, clcap, drivers, record, rows, run, verdicts
+from support import LAYERS, LIBRARY, PROGRAMS, clcap, drivers, record, rows, run, states, verdicts
 
 LOADER = next(Path("/usr/lib").glob("*/libOpenCL.so.1"))
 WAYS = {"preload": {"LD_PRELOAD": LIBRARY}, "layer": {"OPENCL_LAYERS": LIBRARY},
@@ -127,3 +127,14 @@ def test_mpi_ranks_name_their_files(outside):
                       "OMPI_MCA_oob_tcp_if_include": "lo"})
     assert result.returncode == 0, result.stderr
     assert {name: numbers(name) for name in os.listdir()} == {"run.rank0.clcap": [1, 2], "run.rank1.clcap": [1, 2]}
+
+
+@pytest.mark.parametrize("shell", ["bash", "dash"])
+def test_a_preloaded_shell_leads_the_run_and_removes_its_cache(shell):
+    script = 'mkdir sub; cd sub; "$0" 1; "$0" 2; mkdir "${XDG_CACHE_HOME:?}/made"; exec printenv XDG_CACHE_HOME'
+    variables = {"LD_PRELOAD": LIBRARY, "CLCAP_OUTPUT": "run.clcap", "CLCAP_FORCE": 1, "CLCAP_FRESH_BUILDS": 1,
+                 "XDG_CACHE_HOME": None}
+    result = run(shell, "-c", script, PROGRAMS / "counter", env=variables)
+    folder = result.stdout.split()[-1]
+    assert result.returncode == 0 and "clcap" in folder and not Path(folder).exists()
+    assert sorted(len(states(path)) for path in Path().glob("*.clcap")) == [1, 2]
