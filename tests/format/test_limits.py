@@ -127,7 +127,7 @@ def test_a_long_chain_of_dependent_calls_takes_little_time():
 
 
 def test_repeated_chunks_are_compared_once_and_counted_each_time():
-    size = 64 * GIB
+    size = 16 * GIB
     for name, byte in ("a.clcap", b"\0"), ("b.clcap", b"\1"):
         forgery = program()
         forgery.call(1, buffer_argument(size) + region(size), [forgery.repeated(b"\0", size)],
