@@ -37,6 +37,9 @@ enum block_kind {
     RECORD_FIRST = RECORD_PROCESS,
 };
 
+/* The number of an end block that more is meant to follow. */
+enum { END_INTERIM = 1 };
+
 struct file_header {
     char magic[8];
     uint32_t version, reserved;

@@ -75,6 +75,7 @@ static uint64_t read_directory(struct index *index, uint64_t offset)
                  offset + sizeof header + header.length <= index->condition->size &&
                  header.length % sizeof *pages == sizeof offset &&
                  shelve_pages(index, pages, header.length / sizeof *pages);
+    index->condition->sealed = sound && block_number(&header) != END_INTERIM;
     free(pages);
     if (!sound)
         index_close(index);
@@ -107,7 +108,7 @@ bool index_open(struct index *index, const struct reader *reader, struct conditi
     *index = (struct index){.reader = reader, .condition = condition};
     uint64_t offset = scan_for_last_end(reader, condition->size),
              indexed = offset ? read_directory(index, offset) : 0;
-    condition->sealed = indexed == condition->size;
+    condition->sealed &= indexed == condition->size;
     for (size_t kind = 0; indexed && kind < RECORD_KINDS_END; kind++)
         if (!order_pages(&index->shelves[kind]))
             indexed = 0;

@@ -142,15 +142,17 @@ static bool index_record(struct output *output, enum block_kind kind, uint64_t n
     if (!ARRAY_ADD(open->entries, open->count, (struct index_entry){number, offset}))
         return false;
     output->unindexed++;
+    output->records_since_end++;
     return open->count < INDEX_PAGE_ENTRIES || close_page(output, kind);
 }
 
-static bool output_seal(struct output *output)
+static bool output_add_end(struct output *output, uint64_t number)
 {
     for (enum block_kind kind = RECORD_FIRST; kind < RECORD_KINDS_END; kind++)
         if (!close_page(output, kind))
             return false;
-    uint64_t offset = output_end(output);
+    uint64_t offset = output->ended = output_end(output);
+    output->records_since_end = 0;
     size_t directory = output->page_count * sizeof *output->pages, length = directory + sizeof offset;
     uint8_t *payload = malloc(length);
     if (!payload)
@@ -158,10 +160,16 @@ static bool output_seal(struct output *output)
     if (directory)
         memcpy(payload, output->pages, directory);
     memcpy(payload + directory, &offset, sizeof offset);
-    bool sealed = output_append(output, block_header_for(BLOCK_END, 0, payload, length), payload) != 0;
+    bool added = output_append(output, block_header_for(BLOCK_END, number, payload, length), payload) != 0;
     free(payload);
+    return added;
+}
+
+static bool output_seal(struct output *output)
+{
     /* Cutting the file at its own end gives back what was reserved beyond. */
-    return sealed && output_flush(output) && !ftruncate(output->descriptor, (off_t)output->flushed);
+    return output_add_end(output, 0) && output_flush(output) &&
+           !ftruncate(output->descriptor, (off_t)output->flushed);
 }
 
 /* After a failed write the index may name blocks that were lost, so only an `orderly` stop seals. */
@@ -190,11 +198,16 @@ static bool stop_for_errno(struct writer *writer)
     return false;
 }
 
+static uint64_t closing_size(const struct output *output)
+{
+    return CLOSING_ROOM + output->unindexed * sizeof(struct index_entry) +
+           output->page_count * sizeof(struct index_page);
+}
+
 static bool has_room(const struct writer *writer, size_t length)
 {
     const struct output *output = writer->output;
-    uint64_t closing = CLOSING_ROOM + output->unindexed * sizeof(struct index_entry) +
-                       output->page_count * sizeof(struct index_page);
+    uint64_t closing = closing_size(output);
     return !writer->options.size_limit || output_end(output) + length + closing <= writer->options.size_limit;
 }
 
@@ -227,10 +240,22 @@ bool writer_append_all(struct writer *writer, struct outgoing *const *blocks, si
            (output_put(output, parts, 2 * count, length) || stop_for_errno(writer));
 }
 
+/* After a crash a reader scans only from the last end block. They take at most a 32nd of the file. */
+static bool end_is_due(const struct writer *writer, size_t length)
+{
+    enum { FEWEST_RECORDS = 32768, SHARE = 32 };
+    const struct output *output = writer->output;
+    return output->records_since_end >= FEWEST_RECORDS &&
+           output_end(output) - output->ended >= SHARE * output->page_count * sizeof(struct index_page) &&
+           has_room(writer, length + closing_size(output));
+}
+
 uint64_t writer_append(struct writer *writer, struct block_header header, const void *payload)
 {
     if (!may_append(writer, header.length))
         return 0;
+    if (end_is_due(writer, header.length) && !output_add_end(writer->output, END_INTERIM))
+        return stop_for_errno(writer);
     enum block_kind kind = block_kind(&header);
     uint64_t offset = output_append(writer->output, header, payload);
     if (!offset ||

@@ -28,7 +28,8 @@ struct output {
     } open_pages[RECORD_KINDS_END];
     struct index_page *pages;
     size_t page_count, unindexed;
-    struct stored_blob *blobs; /* the table of store.c, under `blobs_lock` */
+    uint64_t ended, records_since_end; /* the offset of the last end block, and the records after it */
+    struct stored_blob *blobs;         /* the table of store.c, under `blobs_lock` */
 };
 
 struct writer {

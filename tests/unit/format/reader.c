@@ -1,6 +1,7 @@
 #include "tests/unit/format/scratch.h"
 
 #include "format/call.h"
+#include "format/scan.h"
 #include "format/verify.h"
 
 enum { WORDS = 40 };
@@ -81,6 +82,30 @@ TEST(the_index_and_a_scan_find_the_same)
         reader_close(reader);
         writer_seal(scratch.writer);
     }
+    scratch_close(scratch);
+}
+
+static bool note_end(void *context, uint64_t offset, const struct block_header *header)
+{
+    if (block_kind(header) == BLOCK_END)
+        *(uint64_t *)context = offset + sizeof *header + header->length;
+    return true;
+}
+
+TEST(a_long_capture_has_end_blocks_that_do_not_seal_it)
+{
+    struct scratch scratch = scratch_open();
+    write_calls(scratch.writer, 12000);
+    struct reader *reader = scratch_read(scratch);
+    struct failure why;
+    uint64_t end = 0;
+    scan_blocks(reader, sizeof(struct file_header), &(struct condition){.size = writer_size(scratch.writer)},
+                note_end, &end);
+    CU_ASSERT_FATAL(end && count_true_calls(reader) == 12000);
+    reader_close(reader);
+    reader = must(reader_borrow(scratch.descriptor, end, &why));
+    CU_ASSERT(!reader_condition(reader)->sealed && !verify_capture(reader, ignore, NULL, NULL).faults);
+    reader_close(reader);
     scratch_close(scratch);
 }
 
