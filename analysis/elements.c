@@ -137,9 +137,18 @@ struct survey {
     struct failure *why;
 };
 
+static bool window_repeats(const struct survey *survey, size_t index)
+{
+    uint64_t size = survey->windows.per_window * survey->extent->type->size;
+    return index && (index + 1) * size <= survey->extent->size &&
+           contents_repeats(survey->contents, survey->extent->offset + index * size, size);
+}
+
 static void survey_window(void *context, size_t index)
 {
     struct survey *survey = context;
+    if (survey->failed || window_repeats(survey, index))
+        return;
     const Type__Type *type = survey->extent->type;
     uint64_t first = index * survey->windows.per_window, rest = survey->windows.elements - first;
     uint64_t count = rest < survey->windows.per_window ? rest : survey->windows.per_window;
@@ -165,10 +174,16 @@ bool extent_statistics(const struct reader *reader, uint64_t blob, const struct 
         return true;
     if (!contents_open(&contents, reader, blob, why))
         return false;
+    if (extent->offset + extent->size > contents.size) {
+        contents_close(&contents);
+        return FAIL(why, "the contents of a region do not have its size");
+    }
     struct survey survey = {&contents, extent, extent_windows(extent), NULL, false, why};
     survey.parts = NEW_ARRAY(struct statistics, survey.windows.count);
     pool_run(survey.windows.count, survey_window, &survey);
-    for (const struct statistics *part = survey.parts; part < survey.parts + survey.windows.count; part++) {
+    const struct statistics *part = survey.parts;
+    for (size_t i = 0; i < survey.windows.count; i++) {
+        part = window_repeats(&survey, i) ? part : &survey.parts[i];
         out->nans += part->nans;
         out->infinities += part->infinities;
         if (part->has_range) {

@@ -103,6 +103,8 @@ const Type__Type *type_of_pixel(const Cap__Image *image)
 
 bool type_valid(const Type__Type *type)
 {
+    /* Each thread holds two elements in memory. */
+    enum { LARGEST_TYPE = 64 << 20 };
     uint64_t end = 0;
     for (size_t i = 0; i < type->n_fields; i++) {
         const Type__Field *field = type->fields[i];
@@ -112,7 +114,7 @@ bool type_valid(const Type__Type *type)
             return false;
         end = field->offset + field->count * scalar_size(field->scalar);
     }
-    return type->n_fields && end <= type->size && type->size <= BLOB_SIZE_LIMIT;
+    return type->n_fields && end <= type->size && type->size <= LARGEST_TYPE;
 }
 
 const Type__Field *type_dense_field(const Type__Type *type)

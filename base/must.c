@@ -29,16 +29,15 @@ char *text_end(struct text_stream *stream)
 
 void text_append(char **text, const char *separator, const char *format, ...)
 {
-    struct text_stream stream;
-    FILE *out = text_begin(&stream);
-    if (*text && **text)
-        fprintf(out, "%s%s", *text, separator);
     va_list arguments;
     va_start(arguments, format);
-    vfprintf(out, format, arguments);
+    char *more = must_format_list(format, arguments);
     va_end(arguments);
-    free(*text);
-    *text = text_end(&stream);
+    size_t length = *text ? strlen(*text) : 0;
+    separator = length ? separator : "";
+    *text = must(realloc(*text, length + strlen(separator) + strlen(more) + 1));
+    memcpy(stpcpy(*text + length, separator), more, strlen(more) + 1);
+    free(more);
 }
 
 void *message_copy(const void *message)

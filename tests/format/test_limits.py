@@ -116,6 +116,25 @@ def test_a_capture_past_a_limit_is_refused(cause):
             assert status == 2 and cause in said, f"{words}: {said[-1000:]}"
 
 
+def test_a_page_loads_a_text_once_however_many_builds_have_it():
+    forgery = program()
+    text = forgery.repeated(b"\n", 32 * MIB)
+    for number in range(2, 4000):
+        forgery.build(number, code=text)
+    with_call(forgery).save("bad.clcap")
+    capped(COMMANDS["view"], status=0)
+
+
+def test_a_huge_type_is_taken_as_bytes():
+    forgery = Forgery()
+    forgery.build(code=forgery.plain(b"typedef struct { int i[1 << 29]; } t; kernel void k(global t *a) {}"))
+    forgery.kernel()
+    blobs = [forgery.repeated(b"\0", 2 * GIB)]
+    forgery.call(1, buffer_argument(2 * GIB) + region(2 * GIB), blobs, blobs)
+    forgery.save("bad.clcap")
+    assert "unknown type" in capped(COMMANDS["show"], status=0)[1]
+
+
 def test_a_long_chain_of_dependent_calls_takes_little_time():
     forgery = program()
     blobs = [forgery.plain(bytes(4))]
@@ -134,6 +153,8 @@ def test_repeated_chunks_are_compared_once_and_counted_each_time():
                      [forgery.repeated(byte, size)])
         forgery.save(name)
     capped("verify b.clcap", status=0)
+    capped("view b.clcap -o page.html", status=0)
+    assert "(all 16843009)" in capped("show b.clcap 1", status=0)[1]
     difference, = rows("diff", "a.clcap", "b.clcap", status=1, preexec_fn=impose_caps)[0]["differences"]
     assert (difference["differing"], difference["first"]["index"]) == (size // 4, 0)
 

@@ -17,6 +17,9 @@ static void add_text(struct catalog *catalog, json_object *to, uint64_t blob)
                          ? contents_load(catalog->reader, blob, &size, &why)
                          : NULL;
         piece = text ? store_piece(catalog->store, text, size, 1) : 0;
+        /* The hash of a blob of several chunks is not that of its bytes. */
+        if (text && size > CHUNK_SIZE)
+            store_know_piece(catalog->store, key.hash, piece);
         bool kept = text && store_size(catalog->store) <= catalog->limit;
         free(text);
         if (!kept) {

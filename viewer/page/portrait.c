@@ -152,9 +152,11 @@ static void survey(struct easel *easel, struct overview *overview)
     for (uint64_t first = 0; !easel->failed && first < windows.elements; first += windows.per_window) {
         uint64_t rest = windows.elements - first,
                  taken = rest < windows.per_window ? rest : windows.per_window;
+        uint64_t offset = extent->offset + first * size;
         for (size_t i = 0; !easel->failed && i < count; i++)
-            easel->failed = !contents_read(&easel->studies[i].contents, extent->offset + first * size,
-                                           taken * size, layers[i], &easel->why);
+            if (!first || !contents_repeats(&easel->studies[i].contents, offset, taken * size))
+                easel->failed =
+                    !contents_read(&easel->studies[i].contents, offset, taken * size, layers[i], &easel->why);
         if (!easel->failed)
             overview_add(overview, layers, first, taken);
     }

@@ -73,6 +73,11 @@ bool store_has_piece(const struct store *store, struct hash hash, uint64_t *piec
     return memo_find(store->pieces, hash, piece);
 }
 
+void store_know_piece(struct store *store, struct hash hash, uint64_t piece)
+{
+    memo_add(&store->pieces, hash, piece);
+}
+
 /* Whether both the bytes and their steps are as varied as noise, which has about 162 values in 256. */
 static bool looks_random(const uint8_t *bytes, size_t size)
 {

@@ -23,6 +23,9 @@ uint64_t store_piece(struct store *store, const void *data, size_t size, size_t 
 /* Whether there is a piece for the bytes with this hash. */
 bool store_has_piece(const struct store *store, struct hash hash, uint64_t *piece);
 
+/* Gives a stored piece a second hash to be found by. */
+void store_know_piece(struct store *store, struct hash hash, uint64_t piece);
+
 /* Rows that are structs of doubles. Returns a list of pieces, one for each column. */
 json_object *store_table(struct store *store, const void *rows, size_t count, size_t row_size);
 
