@@ -111,21 +111,30 @@ static void include_value(struct statistics *out, struct value value)
     out->has_range = true;
 }
 
+static void survey_values(struct statistics *out, Type__Scalar scalar, const char *bytes, size_t count,
+                          size_t stride)
+{
+    double low = INFINITY, high = -INFINITY;
+    for (size_t i = 0;
+         (i += values_within(scalar, bytes + i * stride, count - i, stride, low, high)) < count;) {
+        struct value value = value_load(scalar, bytes + i * stride);
+        double real = value_real(value);
+        include_value(out, value);
+        low = isfinite(real) && real < low ? real : low;
+        high = isfinite(real) && real > high ? real : high;
+        if (++i == count)
+            break;
+    }
+}
+
 static void survey_field(struct statistics *out, const Type__Field *field, const char *bytes, uint64_t count,
                          uint64_t stride)
 {
     size_t size = scalar_size(field->scalar);
-    double low = INFINITY, high = -INFINITY;
-    for (const char *element = bytes + field->offset; count--; element += stride)
-        for (uint64_t i = 0; i < field->count; i++) {
-            struct value value = value_load(field->scalar, element + i * size);
-            double real = value_real(value);
-            if (real >= low && real <= high)
-                continue;
-            include_value(out, value);
-            low = isfinite(real) && real < low ? real : low;
-            high = isfinite(real) && real > high ? real : high;
-        }
+    bool dense = field->count * size == stride;
+    for (size_t i = 0; i < (dense ? 1 : field->count); i++)
+        survey_values(out, field->scalar, bytes + field->offset + i * size,
+                      dense ? count * field->count : count, dense ? size : stride);
 }
 
 struct survey {

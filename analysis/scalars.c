@@ -77,6 +77,36 @@ double value_real(struct value value)
     }
 }
 
+static size_t count_within(Type__Scalar scalar, const char *bytes, size_t count, size_t stride, double low,
+                           double high)
+{
+    size_t done = 0;
+    for (; done < count; done++) {
+        double real = value_real(value_load(scalar, bytes + done * stride));
+        if (!(real >= low && real <= high))
+            break;
+    }
+    return done;
+}
+
+/* The commonest types get loops of their own. */
+__attribute__((flatten)) size_t values_within(Type__Scalar scalar, const char *bytes, size_t count,
+                                              size_t stride, double low, double high)
+{
+    switch (scalar) {
+#define LOOP_FOR(name)         \
+    case TYPE__SCALAR__##name: \
+        return count_within(TYPE__SCALAR__##name, bytes, count, stride, low, high)
+        LOOP_FOR(FLOAT);
+        LOOP_FOR(DOUBLE);
+        LOOP_FOR(INT);
+        LOOP_FOR(UINT);
+        LOOP_FOR(UCHAR);
+    default:
+        return count_within(scalar, bytes, count, stride, low, high);
+    }
+}
+
 struct value value_from_real(Type__Scalar scalar, double real)
 {
     float single = (float)real;

@@ -29,6 +29,10 @@ struct value value_load(Type__Scalar scalar, const void *bytes);
 /* Rounded, for a 64-bit integer. */
 double value_real(struct value value);
 
+/* Of `count` values `stride` bytes apart, how many come before the first that is not from `low` to `high`. */
+size_t values_within(Type__Scalar scalar, const char *bytes, size_t count, size_t stride, double low,
+                     double high);
+
 /* The nearest value of a floating-point type. */
 struct value value_from_real(Type__Scalar scalar, double real);
 
