@@ -86,15 +86,10 @@ static bool save(struct reduction *reduction, struct output *output, struct fail
 {
     struct specimen *best = &reduction->best;
     const struct symptom *symptom = &reduction->answer->symptom;
-    const Cap__Device *recorded =
-                          reader_definition(lab.reader, RECORD_DEVICE, best->call.launch->device, why),
-                      *own = symptom->target->description;
-    bool same = recorded && !strcmp(recorded->name, own->name) &&
-                !strcmp(recorded->driver_version, own->driver_version);
-    return save_call(
-        lab.reader,
-        (struct saved_call){&best->call, &best->trial, reduction_outputs(reduction), same ? NULL : own},
-        fileno(output->file), why);
+    return save_call(lab.reader,
+                     (struct saved_call){&best->call, &best->trial, reduction_outputs(reduction),
+                                         symptom->target->description},
+                     fileno(output->file), why);
 }
 
 static enum exit_status shrink(const struct answer *answer, const struct wishes *wishes,

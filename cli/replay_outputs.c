@@ -113,6 +113,8 @@ static bool finish_file(struct output *file, bool ran)
 static bool finish_saved(struct saved *saved, bool ran)
 {
     struct failure why;
+    if (saving_note(saved->saving))
+        complain("note: %s", saving_note(saved->saving));
     bool whole = saving_close(saved->saving, &why);
     const char *path = saved->file.path ? transient(COPY(saved->file.path)) : NULL;
     if (ran && !whole)

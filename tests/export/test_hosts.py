@@ -125,6 +125,7 @@ for _ in range(3):
     assert "variables of its own" in clcap("export", capture, 3, "-o", "alone.py").stderr
     assert "variables of its own" in clcap("export", capture, "1,3", "-o", "some.clcap").stderr
     assert "variables of its own" not in clcap("export", capture, "1-2", "-o", "first.clcap").stderr
+    assert "variables of its own" in clcap("replay", capture, 3, "--save", "saved.clcap").stderr
     assert execute(export(capture, "1-3", "c")).stdout.count(": match") == 3
 
 
