@@ -2,10 +2,10 @@
 
 #include "base/must.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 
-/* Drivers disagree on quoting, so a value that some could read as further options is not passed on. */
-static bool hides_an_option(const char *raw)
+bool option_hides_another(const char *raw)
 {
     size_t quotes = 0;
     for (const char *at = raw; *at; at++) {
@@ -15,6 +15,9 @@ static bool hides_an_option(const char *raw)
         const char *word = at + 1 + strspn(at + 1, "\"'\\");
         if (*word == '@' || (*word == '-' && word[1] && strchr("-XfmoIsiBLWMdx", word[1]) &&
                              (word[2] >= 'a' || word[2] == ' ' || word[2] == '/' || word[2] == '.')))
+            return true;
+        if (*word == '-' && (word[1] == '-' || islower((unsigned char)word[1])) &&
+            islower((unsigned char)word[2]))
             return true;
     }
     return quotes % 2;
@@ -42,7 +45,8 @@ enum option_class option_classify(const struct words *words, size_t *index)
     if (words_include_folder(words, index) || words_forced_include(words, index))
         return OPTION_PATH;
     if ((macro = words_value(words, index, "-D", &skip)) || (macro = words_value(words, index, "-U", &skip)))
-        return hides_an_option(macro->raw) || strchr("@-", macro->plain[skip]) ? OPTION_UNSAFE : OPTION_MACRO;
+        return option_hides_another(macro->raw) || strchr("@-", macro->plain[skip]) ? OPTION_UNSAFE
+                                                                                    : OPTION_MACRO;
     const char *word = words->items[*index].plain,
                *value = *index + 1 < words->count ? words->items[*index + 1].plain : "";
     if ((!strcmp(word, "-x") && !fnmatch("@(spir|cl|clc++)", value, FNM_EXTMATCH)) ||

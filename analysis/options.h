@@ -17,6 +17,9 @@ enum option_class {
 /* Classifies the option that starts at word `*index`, and moves `*index` to its last word. */
 enum option_class option_classify(const struct words *words, size_t *index);
 
+/* Drivers disagree on quoting, so a value that some could read as further options is not passed on. */
+bool option_hides_another(const char *raw);
+
 /* The options without those whose class is in the set `classes` (of 1 << class), for the caller to free.
  * Those are appended to `*removed`, unless that is NULL. */
 char *options_without(const char *options, unsigned classes, char **removed);

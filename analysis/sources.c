@@ -111,8 +111,8 @@ static void add_path_option(struct source_tree *tree, const char *option, const 
                             const char *path, const char *folder)
 {
     char *resolved = walk(directory, path, folder), *relative = relative_path(directory, resolved);
-    const char *quote = strpbrk(relative, " \t") ? "\"" : "";
-    if (strpbrk(relative, "\"\\\n\r\v\f"))
+    const char *quote = strchr(relative, ' ') ? "\"" : "";
+    if (strpbrk(relative, "\"\\\t\n\r\v\f") || option_hides_another(relative))
         text_append(&tree->dropped, " ", "%s %s", option, path);
     else
         text_append(&tree->options, " ", "%s %s%s%s%s", option, quote,
@@ -142,7 +142,8 @@ static void redirect_options(struct source_tree *tree, const Cap__Build *build, 
         size_t first = i;
         if (path) {
             add_path_option(tree, "-I", directory, path, folder);
-        } else if (forced && (*forced == '/' || strstr(forced, ".."))) {
+        } else if (forced &&
+                   (*forced == '/' || strstr(forced, "..") || option_hides_another(words.items[i].raw))) {
             add_path_option(tree, "-include", directory, forced, folder);
         } else if (forced) {
             text_append(&tree->options, " ", "-include %s", words.items[i].raw);

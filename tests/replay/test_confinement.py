@@ -57,3 +57,12 @@ def test_an_option_that_names_a_file_is_left_out(outside, option):
     (row,) = rows("replay", capture, "build:1", "--device", "oclgrind", env=drivers("oclgrind"), status=None)
     assert f"built without '{option}'" in row["note"]
     assert not touched(outside, "replay", capture, "build:1", "--device", "oclgrind")
+
+
+@pytest.mark.parametrize("option", ['-DA="1 -load {0}/plugin.so"', "-DA=1\\ --sysroot={0}",
+                                    '-I "a\t-dependency-file\t{0}/made"', '-include "a -load b.so"'])
+def test_an_option_inside_a_value_is_left_out(outside, option):
+    """Some drivers split options at each space or tab, whatever the quotes."""
+    capture = record_build(KERNEL, option.format(outside))
+    (row,) = rows("replay", capture, "build:1", status=None)
+    assert "does not pass from a capture" in row["note"]
