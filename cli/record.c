@@ -100,9 +100,11 @@ static bool prepare(struct recording *recording, struct settings *settings, stru
     setenv("CLCAP_OUTPUT", transient(must(run_absolute_path(recording->wanted))), true);
     run_export(recording->run = run_start());
     snprintf(name, sizeof name, "clcap-%" PRIu64, recording->run);
+    struct rlimit limit;
+    if (!getrlimit(RLIMIT_FSIZE, &limit) && !limit.rlim_cur)
+        return FAIL(why, "the file-size limit (ulimit -f) leaves no room for a capture");
     if ((recording->report = memfd_create(name, MFD_CLOEXEC)) < 0 || ftruncate(recording->report, 1))
-        return errno == EFBIG ? FAIL(why, "the file-size limit (ulimit -f) leaves no room for a capture")
-                              : FAIL(why, "cannot make a file in memory: %m");
+        return FAIL(why, "cannot make a file in memory: %m");
     setenv(VARIABLE_REPORT, transient(FORMAT("/proc/%d/fd/%d", getpid(), recording->report)), true);
     return true;
 }

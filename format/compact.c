@@ -169,4 +169,5 @@ void writer_after_fork_in_child(struct writer *parent)
         leave_lock_to_parent(parent->output);
     pool_after_fork();
     codec_after_fork();
+    store_free_all_spans();
 }

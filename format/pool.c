@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 /* Waking a thread costs about as much as hashing a few chunks. */
-enum { MOST_THREADS = 16, ITEMS_FOR_EACH_THREAD = 4 };
+enum { ITEMS_FOR_EACH_THREAD = 4 };
 
 struct job {
     void (*work)(void *context, size_t first, size_t end);
@@ -67,7 +67,8 @@ static void grow(size_t wanted)
         return;
     cpu_set_t allowed;
     bool known = sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0;
-    pool.limit = known && CPU_COUNT(&allowed) < MOST_THREADS ? (size_t)CPU_COUNT(&allowed) : MOST_THREADS;
+    pool.limit =
+        known && CPU_COUNT(&allowed) < POOL_MOST_THREADS ? (size_t)CPU_COUNT(&allowed) : POOL_MOST_THREADS;
     pthread_t thread;
     while (pool.threads < wanted && pool.threads + 1 < pool.limit && pool_start_thread(&thread, help, NULL)) {
         if (known)

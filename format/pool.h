@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+enum { POOL_MOST_THREADS = 16 };
+
 /* Calls `work` for each index below `count`, on the caller's thread and on the idle ones of the pool, and
  * returns when all are done. Any thread may call it. */
 void pool_run(size_t count, void (*work)(void *context, size_t index), void *context);

@@ -6,6 +6,8 @@
 #include "format/table.h"
 #include "format/writer_private.h"
 
+#include <semaphore.h>
+
 struct tracked_chunk {
     uint64_t offset;  /* of its block; 0 before the first snapshot */
     uint64_t in_base; /* what the last full list has in this place */
@@ -186,7 +188,8 @@ static struct outgoing encode(struct feed *feed, struct codec *codec, struct blo
 /* Returns a codec with the chunk as its input, or NULL if the file has those bytes.
  * What is stored is hashed from a private copy, in case the memory changes under us. A chunk that is
  * likely to be unchanged is hashed where it is first, which saves the copy. */
-static struct codec *take_if_new(struct feed *feed, size_t index, const uint8_t *data, struct blob_prefix *key)
+static struct codec *take_if_new(struct feed *feed, size_t index, const uint8_t *data,
+                                 struct blob_prefix *key)
 {
     if (feed->track->chunks[index].steady) {
         key->hash = hash_bytes(data, key->size);
@@ -205,16 +208,28 @@ static struct codec *take_if_new(struct feed *feed, size_t index, const uint8_t 
     return NULL;
 }
 
+/* A driver may have a thread for each of many queues, and each would hold a span's worth of codecs. */
+static sem_t free_spans;
+
+void store_free_all_spans(void)
+{
+    sem_init(&free_spans, 0, POOL_MOST_THREADS);
+}
+
 static void feed_chunks(void *context, size_t first, size_t end)
 {
     struct feed *feed = context;
     struct outgoing blocks[POOL_SPAN];
     struct codec *codecs[POOL_SPAN];
     size_t indexes[POOL_SPAN], count = 0;
+    while (sem_wait(&free_spans)) {
+    }
     for (size_t place = first; place < end && !feed->writer->stopped; place++) {
-        size_t index = indexes[count] = feed->pieces.indexes ? feed->pieces.indexes[place] : feed->pieces.first + place;
+        size_t index = indexes[count] =
+            feed->pieces.indexes ? feed->pieces.indexes[place] : feed->pieces.first + place;
         struct blob_prefix key = {.size = chunk_length(feed->track->size, index)};
-        if ((codecs[count] = take_if_new(feed, index, (const uint8_t *)feed->pieces.data + place * CHUNK_SIZE, &key))) {
+        if ((codecs[count] =
+                 take_if_new(feed, index, (const uint8_t *)feed->pieces.data + place * CHUNK_SIZE, &key))) {
             blocks[count] = encode(feed, codecs[count], key);
             count++;
         }
@@ -225,11 +240,15 @@ static void feed_chunks(void *context, size_t first, size_t end)
         feed->track->chunks[indexes[i]].offset = blocks[i].offset;
         codec_give_back(codecs[i]);
     }
+    sem_post(&free_spans);
 }
 
 bool store_feed(struct writer *writer, struct track *track, struct pieces pieces)
 {
-    pool_run_spans(pieces.count, feed_chunks, &(struct feed){writer, track, pieces, PTHREAD_MUTEX_INITIALIZER, false});
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, store_free_all_spans);
+    pool_run_spans(pieces.count, feed_chunks,
+                   &(struct feed){writer, track, pieces, PTHREAD_MUTEX_INITIALIZER, false});
     return !writer->stopped;
 }
 

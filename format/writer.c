@@ -42,13 +42,13 @@ static bool output_is_open(struct output *output)
 }
 
 /* Passing the process's limit would kill it with SIGXFSZ, and it may lower that limit at any time. */
-static bool may_grow_to(uint64_t size)
+static bool may_grow_to(struct output *output, uint64_t size)
 {
     struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) || size <= limit.rlim_cur)
-        return true;
-    errno = EFBIG;
-    return false;
+    output->process_limit = getrlimit(RLIMIT_FSIZE, &limit) ? RLIM_INFINITY : limit.rlim_cur;
+    if (size > output->process_limit)
+        errno = EFBIG;
+    return size <= output->process_limit;
 }
 
 /* Writes the buffer and then `count` more parts. On failure the buffered blocks are lost. */
@@ -60,7 +60,7 @@ static bool output_write(struct output *output, const struct iovec *more, int co
     for (int i = 0; i < count; i++)
         size += (parts[1 + i] = more[i]).iov_len;
     output->buffered = 0;
-    if (!output_is_open(output) || !may_grow_to(size))
+    if (!output_is_open(output) || !may_grow_to(output, size))
         return false;
     while (part < end) {
         ssize_t written = pwritev(output->descriptor, part, (int)(end - part), (off_t)offset);
@@ -108,7 +108,7 @@ static void output_reserve(struct output *output, uint64_t limit)
     if (start < WORTH_IT || start + length / 8 < output->reserved || (limit && start + length > limit))
         return;
     output->reserved = start + length;
-    if (output_is_open(output) && may_grow_to(start + length))
+    if (output_is_open(output) && may_grow_to(output, start + length))
         (void)!fallocate(output->descriptor, FALLOC_FL_KEEP_SIZE, (off_t)start, (off_t)length);
 }
 
@@ -204,19 +204,29 @@ static uint64_t closing_size(const struct output *output)
            output->page_count * sizeof(struct index_page);
 }
 
+static uint64_t size_limit(const struct writer *writer)
+{
+    uint64_t own = writer->options.size_limit;
+    return own && own < writer->output->process_limit ? own : writer->output->process_limit;
+}
+
+static const char *limit_name(const struct writer *writer)
+{
+    return size_limit(writer) == writer->output->process_limit ? "the process's file-size limit (ulimit -f)"
+                                                               : "its size limit";
+}
+
 static bool has_room(const struct writer *writer, size_t length)
 {
-    const struct output *output = writer->output;
-    uint64_t closing = closing_size(output);
-    return !writer->options.size_limit || output_end(output) + length + closing <= writer->options.size_limit;
+    return output_end(writer->output) + length + closing_size(writer->output) <= size_limit(writer);
 }
 
 static bool may_append(struct writer *writer, size_t length)
 {
     if (!writer->stopped && !has_room(writer, length)) {
         struct failure why;
-        failure_set(&why, "the capture reached %s of %" PRIu64 " bytes", writer->options.limit_name,
-                    writer->options.size_limit);
+        failure_set(&why, "the capture reached %s of %" PRIu64 " bytes", limit_name(writer),
+                    size_limit(writer));
         stop_locked(writer, why.text, true);
     }
     if (!writer->stopped)
@@ -295,8 +305,8 @@ struct writer *writer_create(int descriptor, struct writer_options options, stru
     struct file_header header = {.version = CAPTURE_VERSION, .run = options.run};
     memcpy(header.magic, CAPTURE_MAGIC, sizeof header.magic);
     header.checksum = file_header_checksum(&header);
-    if (!has_room(writer, sizeof header))
-        failure_set(why, "%s of %" PRIu64 " bytes leaves no room", options.limit_name, options.size_limit);
+    if (!may_grow_to(output, sizeof header) || !has_room(writer, sizeof header))
+        failure_set(why, "%s of %" PRIu64 " bytes leaves no room", limit_name(writer), size_limit(writer));
     else if (!output_write(output, &(struct iovec){&header, sizeof header}, 1))
         failure_set(why, "%m");
     else

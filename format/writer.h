@@ -12,9 +12,8 @@ struct writer;
 
 struct writer_options {
     uint64_t run;
-    uint64_t size_limit;    /* in bytes; 0 for none */
-    const char *limit_name; /* what to call that limit when it is reached; not copied */
-    bool sync;              /* flushing waits for the disk */
+    uint64_t size_limit; /* in bytes; 0 for none. That of the process holds too */
+    bool sync;           /* flushing waits for the disk */
     bool uncompressed;
     /* Opens the file again if the descriptor has been closed behind the writer's back; may be NULL. */
     int (*reopen)(void);

@@ -19,7 +19,8 @@ struct output {
     int (*reopen)(void);
     uint64_t flushed; /* always the end of a block */
     uint64_t synced;
-    uint64_t reserved; /* disk space has been asked for up to here */
+    uint64_t reserved;      /* disk space has been asked for up to here */
+    uint64_t process_limit; /* on the size of files, as of the last write */
     size_t buffered;
     uint8_t buffer[WRITER_BUFFER_SIZE];
     struct open_page {
@@ -60,5 +61,8 @@ bool writer_append_all(struct writer *writer, struct outgoing *const *blocks, si
 bool writer_flush_locked(struct writer *writer);
 
 void store_forget_all(struct output *output);
+
+/* Before the first feed, and in the child of a fork, where the threads that were feeding no longer exist. */
+void store_free_all_spans(void);
 
 #endif

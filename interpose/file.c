@@ -13,7 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -81,19 +80,6 @@ static int create_nearest(const char *wanted, uint64_t run, char **path)
     return descriptor;
 }
 
-/* Within a limit that it knows of, the writer keeps room to say why it stopped. */
-static struct writer_options writer_options(uint64_t run)
-{
-    struct writer_options options = {run, settings.max_size, "its size limit", settings.sync, false, reopen};
-    struct rlimit limit;
-    if (!getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur != RLIM_INFINITY &&
-        (!options.size_limit || limit.rlim_cur < options.size_limit)) {
-        options.size_limit = limit.rlim_cur ? limit.rlim_cur : 1;
-        options.limit_name = "the process's file-size limit (ulimit -f)";
-    }
-    return options;
-}
-
 static int open_folder_of(const char *path)
 {
     char *copy = strdup(path);
@@ -119,10 +105,12 @@ struct writer *file_create(const char *wanted, uint64_t run, char **path, struct
          settings.force && wait < 1000 && flock(folder, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK; wait++)
         usleep(1000);
     struct writer *writer = NULL;
+    struct writer_options options = {
+        .run = run, .size_limit = settings.max_size, .sync = settings.sync, .reopen = reopen};
     int descriptor = create_nearest(wanted, run, path);
     if (descriptor < 0)
         failure_set(why, "%m");
-    else if (!(writer = writer_create(descriptor, writer_options(run), why)))
+    else if (!(writer = writer_create(descriptor, options, why)))
         unlink(*path);
     own_path = *path;
     if (!writer)

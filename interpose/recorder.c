@@ -15,6 +15,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -50,15 +51,30 @@ static int open_report(void)
     return ours ? open(start.report, O_RDWR | O_APPEND | O_CLOEXEC) : -1;
 }
 
+/* A write to a closed pipe, or past the limit on the size of files, raises a signal that would end the
+ * program. */
+static void __attribute__((format(printf, 2, 3))) say(int descriptor, const char *format, ...)
+{
+    sigset_t fatal, before;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, SIGPIPE);
+    sigaddset(&fatal, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &fatal, &before);
+    va_list arguments;
+    va_start(arguments, format);
+    if (vdprintf(descriptor, format, arguments) < 0 && (errno == EPIPE || errno == EFBIG))
+        sigtimedwait(&fatal, NULL, &(struct timespec){0});
+    va_end(arguments);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
 void recorder_report(const char *word, const char *detail)
 {
-    char *message = text_format("%s%s", word, detail);
-    int descriptor = message ? open_report() : -1;
+    int descriptor = open_report();
     if (descriptor >= 0) {
-        (void)!write(descriptor, message, strlen(message) + 1);
+        say(descriptor, "%s%s%c", word, detail, '\0');
         close(descriptor);
     }
-    free(message);
 }
 
 void recorder_fail(const char *reason)
@@ -68,8 +84,8 @@ void recorder_fail(const char *reason)
     struct writer *writer = file;
     if (writer)
         writer_stop(writer, reason);
-    dprintf(STDERR_FILENO, "clcap: %s: %s. The program goes on.\n",
-            writer ? "later calls are not recorded" : "nothing is recorded", reason);
+    say(STDERR_FILENO, "clcap: %s: %s. The program goes on.\n",
+        writer ? "later calls are not recorded" : "nothing is recorded", reason);
     recorder_report(REPORT_FAILED, "");
 }
 
@@ -126,7 +142,7 @@ static struct writer *create_file(struct failure *why)
     if (!wanted)
         failure_set(why, "out of memory");
     if (writer && !start.report && (fresh || strcmp(path, wanted) != 0))
-        dprintf(STDERR_FILENO, "clcap: recording to %s\n", path);
+        say(STDERR_FILENO, "clcap: recording to %s\n", path);
     free(fresh);
     free(wanted);
     if (!writer)

@@ -71,12 +71,26 @@ def test_a_file_size_limit():
     clcap("verify", "run.clcap")
 
 
-@pytest.mark.parametrize("limit", [1000, 30000])
-def test_a_file_size_limit_that_the_program_lowers(limit):
-    result = record_bare(2, "tell", f"limit={limit}", 400)
-    assert (result.returncode, result.stdout) == (0, f"2\n{sum_to(402)}\n")
-    assert result.stderr.count("\n") == 1 and "File too large" in result.stderr
-    assert check_what_there_is()[:2] == ["complete"] * 2
+@pytest.mark.parametrize("limit, cause", [(0, "File too large"), (1000, "File too large"), (30000, "ulimit -f")])
+def test_a_file_size_limit_that_the_program_lowers(limit, cause):
+    result = clcap("record", "-o", "run.clcap", COUNTER, 2, "tell", f"limit={limit}", 400)
+    assert result.stdout == f"2\n{sum_to(402)}\n" and result.stderr.count("goes on") == 1 and cause in result.stderr
+    found = check_what_there_is()
+    assert found[:2] == ["complete"] * 2 and set(found) <= {"complete", "partial"}
+
+
+def test_no_room_at_all_is_said():
+    result = clcap("record", "true", status=125, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)))
+    assert "ulimit -f" in result.stderr
+
+
+def test_a_message_to_a_closed_pipe_does_not_end_the_program():
+    reading, writing = os.pipe()
+    os.close(reading)
+    result = subprocess.run([COUNTER, "2"], stdout=subprocess.PIPE, stderr=writing,
+                            env=os.environ | {"LD_PRELOAD": str(LIBRARY), "CLCAP_OUTPUT": "missing/run.clcap"})
+    os.close(writing)
+    assert (result.returncode, result.stdout) == (0, b"3\n")
 
 
 @pytest.mark.parametrize("route", ["best", "eager", "gated"])

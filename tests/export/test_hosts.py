@@ -177,7 +177,8 @@ def image(shape):
     return cl.Image(context, flags.COPY_HOST_PTR, form, shape, hostbuf=pixels)
 program.volume(queue, (8, 4), None, image((8, 4, 2)), image((8, 4)))
 base = ramp(64, np.float32)
-program.line(queue, (16,), None, image((16,)), cl.Image(context, flags.READ_ONLY, form, (16,), buffer=base), ramp(16))
+over_base = cl.Image(context, flags.READ_ONLY, form, (16,), buffer=base)  # PoCL 3's launch does not keep it alive
+program.line(queue, (16,), None, image((16,)), over_base, ramp(16))
 ''')
     for form in FORMS:
         assert execute(export(capture, "1-", form)).stdout.count(": match") == 2

@@ -127,6 +127,7 @@ static void run_step(char **step, char *self)
     } else if (!strncmp(*step, "threads=", 8)) {
         run_threads(number);
     } else if (!strncmp(*step, "limit=", 6)) {
+        signal(SIGXFSZ, SIG_DFL); /* LLVM has taken it */
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){number, number});
     } else if (!strncmp(*step, "exit=", 5)) {
         exit((int)number);
