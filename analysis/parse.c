@@ -129,38 +129,59 @@ static Type__Reply *ask_parser(const Type__Request *request, const char *folder,
     return reply;
 }
 
-Type__Reply *parse_build(const struct reader *reader, const Cap__Build *build, const Cap__Device *device)
+static Type__Reply *ask_about(const struct reader *reader, const Cap__Build *build, const Cap__Device *device,
+                              bool inclusions, const char *place, struct failure *why)
 {
-    struct failure why;
+    char *folder = place ? COPY(place) : scratch_folder(why);
+    if (!folder)
+        return NULL;
     struct source_tree tree = {0};
     Type__Request *request = message_copy(&(Type__Request)TYPE__REQUEST__INIT);
-    char *folder = scratch_folder(&why);
-    bool ready = folder && source_tree_write(&tree, reader, build, folder, &why);
+    request->inclusions = inclusions;
+    char *root = FORMAT("%s/root", folder);
+    bool ready = source_tree_write(&tree, reader, build, root, why);
     if (ready) {
-        message_set_text(&request->directory, COPY(tree.directory));
+        message_set_text(&request->folder, COPY(folder));
+        message_set_text(&request->directory, path_resolve("/", build->directory));
         add_arguments(request, tree.options, device);
-        add_file(request, COPY("clcap-source.cl"), tree.source, tree.source_size);
+        add_file(request, COPY(PARSED_SOURCE), tree.source, tree.source_size);
         tree.source = NULL;
     }
     for (size_t i = 0, size = 0; ready && i < build->n_headers; i++)
         if (build->headers[i]->embedded) {
-            char *text = source_of_header(reader, build->headers[i], &size, &why);
+            char *text = source_of_header(reader, build->headers[i], &size, why);
             ready = add_file(request, FORMAT("./%s", build->headers[i]->path), text, text ? size : 0);
         }
-    Type__Reply *reply = ready ? ask_parser(request, folder, &why) : NULL;
-    if (reply && *reply->error)
-        failure_set(&why, "the source does not parse: %s",
+    Type__Reply *reply = ready ? ask_parser(request, folder, why) : NULL;
+    if (reply && *reply->error) {
+        failure_set(why, "the source does not parse: %s",
                     reply->error + (text_starts(reply->error, "clcap-") ? strlen("clcap-") : 0));
-    if (!reply || *reply->error) {
-        reply = reply ? reply : message_copy(&(Type__Reply)TYPE__REPLY__INIT);
-        message_set_text(&reply->error, COPY(why.text));
+        record_free(reply);
+        reply = NULL;
     }
-    if (folder)
-        remove_tree(folder);
+    remove_tree(folder);
     free(folder);
+    free(root);
     source_tree_free(&tree);
     record_free(request);
     return reply;
+}
+
+Type__Reply *parse_build(const struct reader *reader, const Cap__Build *build, const Cap__Device *device)
+{
+    struct failure why;
+    Type__Reply *reply = ask_about(reader, build, device, false, NULL, &why);
+    if (!reply) {
+        reply = message_copy(&(Type__Reply)TYPE__REPLY__INIT);
+        message_set_text(&reply->error, COPY(why.text));
+    }
+    return reply;
+}
+
+Type__Reply *parse_inclusions(const struct reader *reader, const Cap__Build *build, const Cap__Device *device,
+                              const char *folder, struct failure *why)
+{
+    return ask_about(reader, build, device, true, folder, why);
 }
 
 uint64_t *source_builds(struct reader *reader, uint64_t number, size_t *count)

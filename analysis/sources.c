@@ -1,5 +1,6 @@
 #include "analysis/sources.h"
 
+#include "analysis/lookup.h"
 #include "analysis/options.h"
 #include "base/must.h"
 #include "base/places.h"
@@ -126,7 +127,19 @@ static bool has_absolute_includes(const Cap__Build *build)
     size_t count = build->n_absolute_includes;
     for (size_t i = 0; i < build->n_headers; i++)
         count += build->headers[i]->n_absolute_includes;
-    return count;
+    return count && build->n_headers;
+}
+
+/* A compiler that misses the file in its directory tries the same name from other folders. */
+static void add_forced_include(struct source_tree *tree, const Cap__Build *build, const char *directory,
+                               const char *name, const char *folder)
+{
+    struct lookup lookup;
+    lookup_open(&lookup, build);
+    char *path = lookup_redirect(&lookup, directory, name, false);
+    add_path_option(tree, "-include", directory, path ? path : name, folder);
+    free(path);
+    lookup_close(&lookup);
 }
 
 static void redirect_options(struct source_tree *tree, const Cap__Build *build, const char *directory,
@@ -142,9 +155,9 @@ static void redirect_options(struct source_tree *tree, const Cap__Build *build, 
         size_t first = i;
         if (path) {
             add_path_option(tree, "-I", directory, path, folder);
-        } else if (forced &&
-                   (*forced == '/' || strstr(forced, "..") || option_hides_another(words.items[i].raw))) {
-            add_path_option(tree, "-include", directory, forced, folder);
+        } else if (forced && (*forced == '/' || strstr(forced, "..") || strpbrk(forced, "\"\r\n") ||
+                              option_hides_another(words.items[i].raw))) {
+            add_forced_include(tree, build, directory, forced, folder);
         } else if (forced) {
             text_append(&tree->options, " ", "-include %s", words.items[i].raw);
         } else {

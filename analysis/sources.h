@@ -1,7 +1,7 @@
 /* Lays out a recorded build's headers under a folder, and redirects its source and options there.
  *
- * The folder mirrors the recording machine's root, so that includes find one another as they did. No name in
- * a capture can lead outside it. */
+ * The folder mirrors the recording machine's root, so that includes find one another as they did. No header
+ * is written outside it, and no option leads there. For the names in the texts, see redirects.h. */
 #ifndef ANALYSIS_SOURCES_H
 #define ANALYSIS_SOURCES_H
 
@@ -15,7 +15,7 @@ struct source_tree {
     char *dropped;   /* the other options, or NULL */
 };
 
-/* `folder` exists and is empty. Embedded headers are not written. Free the tree also on failure. */
+/* `folder` is empty or absent. Embedded headers are not written. Free the tree also on failure. */
 bool source_tree_write(struct source_tree *tree, const struct reader *reader, const Cap__Build *build,
                        const char *folder, struct failure *why);
 void source_tree_free(struct source_tree *tree);

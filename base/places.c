@@ -16,7 +16,11 @@ char *place_in_library(const char *name)
     /* Not realpath, which fails once the executable has been replaced by a newer one. */
     char self[PATH_MAX] = "";
     (void)!readlink("/proc/self/exe", self, sizeof self - 1);
-    return FORMAT("%s/%s/%s", dirname(dirname(self)), CLCAP_LIBRARY_FOLDER, name);
+    char *folder = dirname(self);
+    /* A helper is inside that folder. */
+    return text_ends(folder, "/" CLCAP_LIBRARY_FOLDER "/clcap")
+               ? FORMAT("%s/%s", dirname(folder), name)
+               : FORMAT("%s/%s/%s", dirname(folder), CLCAP_LIBRARY_FOLDER, name);
 }
 
 char *place_on_path(const char *name)

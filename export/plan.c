@@ -2,6 +2,7 @@
 
 #include "analysis/options.h"
 #include "analysis/origins.h"
+#include "analysis/redirects.h"
 #include "analysis/result.h"
 #include "base/must.h"
 #include "base/names.h"
@@ -23,6 +24,22 @@ void export_note(struct export_job *job, const char *format, ...)
     if (!job->notes || !strstr(job->notes, note))
         text_append(&job->notes, "\n", "%s", note);
     free(note);
+}
+
+/* For the device that it was recorded on. */
+static Cap__Build *redirect(struct export_job *job, const Cap__Build *build, uint64_t number)
+{
+    static const Cap__Device unknown = CAP__DEVICE__INIT;
+    struct reader *reader = job->choice->reader;
+    const Cap__Device *device =
+        build->n_devices ? reader_definition(reader, RECORD_DEVICE, *build->devices, &job->why) : NULL;
+    char *note = NULL;
+    Cap__Build *redirected =
+        redirects_make(reader, build, device ? device : &unknown, NULL, &note, &job->why);
+    if (note)
+        export_note(job, "build %" PRIu64 ": %s", number, note);
+    free(note);
+    return redirected;
 }
 
 static bool add_build(struct plan *plan, struct export_job *job, uint64_t number, int depth)
@@ -52,8 +69,10 @@ static bool add_build(struct plan *plan, struct export_job *job, uint64_t number
     for (size_t i = 0; i < build->n_inputs; i++)
         if (!add_build(plan, job, build->inputs[i], depth + 1))
             return false;
-    APPEND(plan->builds, plan->build_count, (struct planned_build){number, build});
-    return true;
+    Cap__Build *redirected = redirect(job, build, number);
+    if (redirected)
+        APPEND(plan->builds, plan->build_count, (struct planned_build){number, redirected});
+    return redirected != NULL;
 }
 
 static bool is_runnable(const struct call *call, struct failure *why)
@@ -124,6 +143,8 @@ bool plan_make(struct plan *plan, struct export_job *job)
 
 void plan_free(struct plan *plan)
 {
+    for (size_t i = 0; i < plan->build_count; i++)
+        record_free(plan->builds[i].build);
     free(plan->calls);
     free(plan->builds);
 }

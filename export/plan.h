@@ -13,8 +13,8 @@ struct plan {
     size_t call_count;
     struct planned_build {
         uint64_t number;
-        const Cap__Build *build; /* its source's, for a binary that need not stay one */
-    } * builds;                  /* each after its inputs */
+        Cap__Build *build; /* redirected; its source's, for a binary that need not stay one */
+    } * builds;            /* each after its inputs */
     size_t build_count;
 };
 

@@ -65,7 +65,8 @@ static bool add_new_headers(struct job *job, Cap__Build *build, const struct edi
         if (*at != '"')
             continue;
         char *name = must(strndup(at + 1, strcspn(at + 1, "\"\n"))),
-             *beside = FORMAT("%.*s%s", (int)(basename(file->name) - file->name), file->name, name);
+             *beside = FORMAT("%.*s%s", *name == '/' ? 0 : (int)(basename(file->name) - file->name),
+                              file->name, name);
         if (!has_header(build, name) && has_mode(beside, S_IFREG)) {
             const struct edited_file *header = edited_files_load(job->files, beside, job->why);
             char *path = path_resolve(folder, name), *inner = path_resolve(path, "..");
@@ -85,14 +86,27 @@ static bool add_new_headers(struct job *job, Cap__Build *build, const struct edi
     return sound;
 }
 
+/* As an exported text does where its includes were redirected. */
+static bool names_from_root(const Cap__Build *build, const char *text)
+{
+    bool found = false;
+    for (size_t i = 0; !found && i < build->n_headers; i++) {
+        char *path = path_resolve("/", build->headers[i]->path), *name = FORMAT("<%s>", path + 1);
+        found = !build->headers[i]->embedded && strstr(text, name);
+        free(name);
+        free(path);
+    }
+    return found;
+}
+
 /* `header` is NULL for the source. */
 static bool replace(struct job *job, Cap__Build *build, Cap__Header *header, const struct edited_file *file)
 {
     Cap__AbsoluteInclude **includes = header ? header->absolute_includes : build->absolute_includes;
     size_t *count = header ? &header->n_absolute_includes : &build->n_absolute_includes;
-    /* Their offsets were into the old text. An exported text names them from the root. */
-    if (*count)
+    if (!text_has_word(build->options, "/") && names_from_root(build, file->text))
         add_option(build, "-I /");
+    /* Their offsets were into the old text. */
     while (*count)
         record_free(includes[--*count]);
     *(header ? &header->text : &build->code) = file->blob;

@@ -4,9 +4,10 @@
 #include "format/contents.h"
 
 /* Where Oclgrind has no precompiled header, it declares the built-in functions only after the user's
- * -include. OpenCL C 1.1 has no static functions, and no linking that would need them. */
-static const char COMMON[] = "#if !defined(CLK_LOCAL_MEM_FENCE) && __has_include(\"/remapped/opencl-c.h\")\n"
-                             "#include \"/remapped/opencl-c.h\"\n"
+ * -include, in a header on its own search path. OpenCL C 1.1 has no static functions, and no linking that
+ * would need them. */
+static const char COMMON[] = "#if !defined(CLK_LOCAL_MEM_FENCE) && __has_include(\"opencl-c.h\")\n"
+                             "#include \"opencl-c.h\"\n"
                              "#endif\n"
                              "#if __OPENCL_C_VERSION__ >= 120\n"
                              "#define CLCAP_FUNCTION static inline\n"

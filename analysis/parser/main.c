@@ -2,6 +2,7 @@
  * because libclang crashes drivers, and may crash on a stranger's source. Only clcap starts it. */
 #include "analysis/parser/doubts.h"
 #include "analysis/parser/flatten.h"
+#include "analysis/parser/overlay.h"
 #include "base/child.h"
 #include "base/must.h"
 
@@ -82,6 +83,22 @@ static char *first_error(CXTranslationUnit unit)
     return NULL;
 }
 
+static enum CXChildVisitResult add_inclusion(CXCursor cursor, CXCursor parent, CXClientData data)
+{
+    (void)parent;
+    Type__Reply *reply = data;
+    if (clang_getCursorKind(cursor) != CXCursor_InclusionDirective)
+        return CXChildVisit_Continue;
+    Type__Inclusion *inclusion = NEW(Type__Inclusion);
+    type__inclusion__init(inclusion);
+    CXFile file = NULL;
+    clang_getExpansionLocation(clang_getCursorLocation(cursor), &file, NULL, NULL, &inclusion->offset);
+    inclusion->includer = take_string(clang_getFileName(file));
+    inclusion->name = take_string(clang_getCursorSpelling(cursor));
+    APPEND(reply->inclusions, reply->n_inclusions, inclusion);
+    return CXChildVisit_Continue;
+}
+
 /* `more` is one further argument, or NULL. */
 static CXTranslationUnit parse(const Type__Request *request, const char *more, Type__Reply *reply)
 {
@@ -93,16 +110,21 @@ static CXTranslationUnit parse(const Type__Request *request, const char *more, T
     }
     const char **arguments = NULL;
     size_t count = 0;
-    APPEND(arguments, count, "-isystem");
-    APPEND(arguments, count, CLANG_HEADERS);
+    for (const char *const *argument = overlay_arguments(); *argument; argument++)
+        APPEND(arguments, count, *argument);
     for (size_t i = 0; i < request->n_arguments; i++)
         APPEND(arguments, count, request->arguments[i]);
     if (more)
         APPEND(arguments, count, more);
     CXTranslationUnit unit = NULL;
+    unsigned flags = CXTranslationUnit_SkipFunctionBodies;
+    if (request->inclusions)
+        flags |= CXTranslationUnit_DetailedPreprocessingRecord | CXTranslationUnit_KeepGoing;
     if (clang_parseTranslationUnit2(clang_createIndex(0, 0), files->Filename, arguments, (int)count, files,
-                                    (unsigned)request->n_files, CXTranslationUnit_SkipFunctionBodies, &unit))
+                                    (unsigned)request->n_files, flags, &unit))
         reply->error = "libclang would not parse it";
+    else if (request->inclusions)
+        clang_visitChildren(clang_getTranslationUnitCursor(unit), add_inclusion, reply);
     else if (!(reply->error = first_error(unit)))
         clang_visitChildren(clang_getTranslationUnitCursor(unit), visit,
                             &(struct walk){reply, files->Filename});
@@ -130,8 +152,11 @@ int main(void)
         fputs("clcap-parser is started by clcap, not by hand\n", stderr);
         return EXIT_TROUBLE;
     }
-    if (chdir(request->directory))
-        reply.error = "its folder is gone";
+    struct failure why;
+    if (!overlay_enter(request->folder, request->directory, &why))
+        reply.error = why.text;
+    else if (request->inclusions)
+        parse(request, NULL, &reply);
     else
         answer(request, &reply);
     _exit(channel_send(&channel, &reply) ? EXIT_WELL : EXIT_TROUBLE);

@@ -1,6 +1,7 @@
 #include "replay/worker/compile.h"
 
 #include "analysis/options.h"
+#include "analysis/redirects.h"
 #include "analysis/sources.h"
 #include "base/describe.h"
 #include "base/places.h"
@@ -211,7 +212,10 @@ static cl_program build_in_folder(struct job *job, int depth, int *steps)
     struct bench *bench = job->bench;
     char *folder = FORMAT("%s/%u", bench->folder, ++folders);
     cl_program program = NULL;
-    if (gather_parts(job, depth, steps) &&
+    Cap__Build *redirected =
+        redirects_make(bench->reader, job->build, bench->description, folder, &bench->note, &bench->why);
+    job->build = redirected;
+    if (redirected && gather_parts(job, depth, steps) &&
         source_tree_write(&job->tree, bench->reader, job->build, folder, &bench->why) &&
         (!chdir(job->tree.directory) || TROUBLE(bench, "cannot enter %s: %m", job->tree.directory))) {
         if (job->tree.dropped)
@@ -225,6 +229,7 @@ static cl_program build_in_folder(struct job *job, int depth, int *steps)
     free(job->parts);
     free(job->part_names);
     source_tree_free(&job->tree);
+    record_free(redirected);
     free(folder);
     return program;
 }

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from support import CLCAP, drivers, record, rows, run
+from export.reproducers import execute, export
+from format.forging import SOURCE, Forgery, blob_field, field
+from support import CLCAP, clcap, drivers, record, rows, run, verdicts
 
 KERNEL = "kernel void k(global int *a) { *a = 1; }\n"
 
@@ -66,3 +68,151 @@ def test_an_option_inside_a_value_is_left_out(outside, option):
     capture = record_build(KERNEL, option.format(outside))
     (row,) = rows("replay", capture, "build:1", status=None)
     assert "does not pass from a capture" in row["note"]
+
+
+# Ways to name outside/far.h. {far} is its absolute path, and {up} climbs past the root from any folder.
+OUTWARD = {
+    "absolute": '#include "{far}"\n',
+    "climbing": '#include "{up}{far}"\n',
+    "to the root": '#include "{root}{far}"\n',
+    "brackets": "#include <{up}{far}>\n",
+    "in a header": '#include "near.h"\n',
+    "computed": '#define FAR "{far}"\n#include FAR\n',
+    "computed climbing": '#define FAR "{up}{far}"\n#include FAR // why\n',
+    "spliced": '#inc\\\nlude /* why */ "{up}\\\n{far}"\n',
+}
+# The recorder need not know these.
+ODD = {
+    "digraph": '%:include "{far}"\n',
+    "trigraphs": '??=inc??/\nlude "{far}"\n',
+    "carriage returns": '// why\r#include "{far}"\r',
+    "spliced comment": '/* why *\\\n/ #include "{far}"\n',
+    "stringified": "#define TEXT(path) #path\n#define FAR(path) TEXT(path)\n#include FAR({up}{far})\n",
+}
+TYPED = "kernel void k(global far_type *a) { *a = FAR_VALUE; }\n"
+SAVED = "typedef short far_type;\n#define FAR_VALUE 7\n"
+PRIVATE = "#error private words\n"
+
+
+def spell(text, outside):
+    return text.format(far=outside / "far.h", up="../" * 30 + "..", root="/".join([".."] * len(Path.cwd().parents)))
+
+
+def said(*words, **options):
+    result = clcap(*words, **options)
+    return result.stdout + result.stderr
+
+
+def record_outward(text, outside):
+    Path("near.h").write_text(spell(OUTWARD["climbing"], outside))
+    Path("k.cl").write_text(spell(text, outside) + TYPED)
+    return record("launcher", "k.cl", "-I .", "k", 1, 1, "blank:2:a")
+
+
+def forge_outward(text, outside, options=""):
+    """A call whose source names a file that the capture does not hold."""
+    forgery = Forgery()
+    near = field(1, bytes(Path.cwd() / "near.h")) + blob_field(
+        2, forgery.plain(spell(OUTWARD["climbing"], outside).encode()))
+    forgery.build(more=field(4, options.encode()) + field(9, near) + field(13, bytes(Path.cwd())),
+                  code=forgery.plain(spell(text, outside).encode() + SOURCE))
+    forgery.kernel()
+    forgery.small_call()
+    return forgery.save("run.clcap")
+
+
+@pytest.mark.parametrize("text", OUTWARD.values(), ids=OUTWARD)
+def test_an_outward_include_is_served_from_the_capture(outside, text):
+    (outside / "far.h").write_text(SAVED)
+    capture = record_outward(text, outside)
+    (outside / "far.h").write_text(PRIVATE)
+    assert clcap("dump", capture, 1, "a", "--format", "csv").stdout.split()[-1].endswith("7")
+    assert "short" in clcap("show", capture, 1).stdout
+    assert verdicts(capture) == ["match"]
+    (outside / "far.h").unlink()
+    assert verdicts(capture, "--device", "oclgrind", env=drivers("oclgrind")) == ["match"]
+
+
+@pytest.mark.parametrize("text", (OUTWARD | ODD).values(), ids=OUTWARD | ODD)
+def test_a_file_that_was_not_saved_is_not_read(outside, text):
+    (outside / "far.h").write_text(PRIVATE)
+    capture = forge_outward(text, outside)
+    assert not touched(outside, "show", capture, 1)
+    assert "file not found" in said("show", capture, 1)
+    replayed = said("replay", capture, "--device", "oclgrind", env=drivers("oclgrind"), status=2)
+    assert f"not-in-the-capture{outside}/far.h' file not found" in replayed
+
+
+@pytest.mark.parametrize("driver", ["oclgrind", "pocl"])
+@pytest.mark.parametrize("text, options", [("", "-I / -include {far}"), ("#include FAR\n", "-DFAR=<{up}{far}>")])
+def test_an_option_names_no_file_that_was_not_saved(outside, text, options, driver):
+    capture = forge_outward(text, outside, spell(options, outside))
+    assert not touched(outside, "replay", capture, "--device", driver, env=drivers(driver))
+
+
+def test_the_parser_reads_no_file_whatever_the_folders_are_called(outside):
+    forgery = Forgery()
+    headers = b"".join(field(9, field(1, b"/" + name) + blob_field(2, forgery.plain(b"\n")))
+                       for name in (b'a"b/c.h', b"a\\", b"a\nb", b"\xff\xfe/c.h", b"a: {b, 'c' #", b"clang-headers"))
+    forgery.build(more=headers, code=forgery.plain(spell(OUTWARD["climbing"], outside).encode() + SOURCE))
+    forgery.kernel()
+    forgery.small_call()
+    assert not touched(outside, "show", forgery.save("run.clcap"), 1)
+    assert "far.h' file not found" in said("show", "run.clcap", 1)
+
+
+@pytest.mark.parametrize("name", ["climbing", "computed"])
+def test_a_reproducer_reads_no_file_that_was_not_saved(outside, name):
+    (outside / "far.h").write_text(PRIVATE)
+    clcap("export", forge_outward(OUTWARD[name], outside), 1, "--to", "c", "-o", "made")
+    assert f"#include <not-in-the-capture{outside}/far.h>\n" in Path("made/kernel.cl").read_text()
+
+
+@pytest.mark.parametrize("form", ["c", "python"])
+def test_a_reproducer_holds_an_outward_include(outside, form):
+    (outside / "far.h").write_text(SAVED)
+    capture = record_outward(OUTWARD["computed climbing"], outside)
+    (outside / "far.h").write_text(PRIVATE)
+    reproducer = export(capture, 1, form)
+    assert ": match" in execute(reproducer).stdout
+    assert form != "c" or verdicts(capture, "--source", reproducer) == ["match"]
+
+
+@pytest.mark.parametrize("name", ["climbing", "computed climbing"])
+def test_a_scrubbed_capture_keeps_an_outward_include(outside, name):
+    (outside / "far.h").write_text(SAVED)
+    clcap("export", record_outward(OUTWARD[name], outside), 1, "--scrub", "-o", "scrubbed.clcap")
+    (outside / "far.h").write_text(PRIVATE)
+    assert verdicts("scrubbed.clcap") == ["match"]
+
+
+def test_an_edit_brings_its_own_absolute_include(outside):
+    capture = record_outward(SAVED, outside)
+    (outside / "far.h").write_text(SAVED.replace("7", "8"))
+    Path("edited.cl").write_text(spell(OUTWARD["absolute"], outside) + TYPED)
+    assert verdicts(capture, "--source", "edited.cl", status=1) == ["differs"]
+
+
+@pytest.mark.parametrize("there", [True, False])
+def test_has_include_answers_as_it_did(outside, there):
+    far = outside / "far.h"
+    if not there:
+        far.unlink()
+    capture = record_outward('#if __has_include("{far}")\ntypedef short far_type;\n#define FAR_VALUE 7\n'
+                             "#else\ntypedef ushort far_type;\n#define FAR_VALUE 8\n#endif\n", outside)
+    if there:
+        far.unlink()
+    else:
+        far.touch()
+    assert ("ushort" in clcap("show", capture, 1).stdout) != there
+    assert verdicts(capture) == ["match"]
+
+
+def test_an_include_that_computes_several_names_is_refused_if_one_leads_out(outside):
+    forgery = Forgery()
+    twice = field(1, b"/twice.h") + blob_field(2, forgery.plain(b"#include NAME\n"))
+    source = "".join(f'#undef NAME\n#define NAME "{outside}/{name}"\n#include "twice.h"\n'
+                     for name in ("far.h", "words"))
+    forgery.build(more=field(9, twice), code=forgery.plain(source.encode()))
+    (row,) = rows("replay", forgery.save("run.clcap"), "build:1", status=2)
+    assert "'#include NAME' names several files" in row["reason"]

@@ -1,0 +1,19 @@
+/* Finds the preprocessor directives in a source text, without evaluating any. */
+#ifndef BASE_DIRECTIVES_H
+#define BASE_DIRECTIVES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { DIRECTIVE_LIMIT = 2048 };
+
+struct directive {
+    char keyword[16];
+    char rest[DIRECTIVE_LIMIT]; /* trimmed, with continued lines joined and comments gone; cut at the limit */
+    size_t offset, length;      /* of `rest` in the text */
+};
+
+/* Finds the next directive from `*position`, which starts at 0. The text has a NUL after its `size` bytes. */
+bool directive_next(const char *text, size_t size, size_t *position, struct directive *directive);
+
+#endif
