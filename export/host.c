@@ -1,6 +1,7 @@
 #include "export/host.h"
 
 #include "format/contents.h"
+#include "viewer/progress.h"
 #include "viewer/terminal.h"
 
 #include <inttypes.h>
@@ -139,8 +140,11 @@ bool host_write(struct host *host, struct export_job *job, enum language languag
     for (size_t i = 0; sound && i < host->plan.build_count; i++)
         sound = host_write_build(host, &host->plan.builds[i]);
     write_chosen_builds(host);
-    for (size_t i = 0; sound && i < host->plan.call_count; i++)
+    for (size_t i = 0; sound && i < host->plan.call_count; i++) {
+        progress_show("exporting", i, host->plan.call_count);
         sound = host_write_call(host, host->plan.calls[i]);
+    }
+    progress_clear();
     if (sound)
         write_preamble(host);
     for (size_t i = 0; i < COUNT(streams); i++)

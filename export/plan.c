@@ -9,6 +9,7 @@
 #include "base/places.h"
 #include "base/tree.h"
 #include "format/contents.h"
+#include "viewer/progress.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -128,6 +129,7 @@ bool plan_make(struct plan *plan, struct export_job *job)
         APPEND(plan->calls, plan->call_count, number);
     size_t chosen = plan->call_count;
     for (size_t i = 0; i < plan->call_count; i++) {
+        progress_show("checking calls", i, plan->call_count);
         if (!add_needs(plan, job, plan->calls[i], chosen))
             return i >= chosen &&
                    FAIL(&job->why, "an earlier call sets the program's variables, but %s", job->why.text);
@@ -136,6 +138,7 @@ bool plan_make(struct plan *plan, struct export_job *job)
             return FAIL(&job->why,
                         "the capture is damaged: the order of a program's calls contradicts itself");
     }
+    progress_clear();
     if (plan->calls)
         qsort(plan->calls, plan->call_count, sizeof *plan->calls, by_number);
     return true;

@@ -1,6 +1,7 @@
 #include "analysis/origins.h"
 #include "export/plan.h"
 #include "export/save.h"
+#include "viewer/progress.h"
 
 #include <inttypes.h>
 
@@ -20,7 +21,7 @@ bool export_capture(struct export_job *job, int descriptor, bool scrub)
 {
     const struct choice *choice = job->choice;
     struct saving *saving = saving_open(choice->reader, descriptor, scrub);
-    uint64_t last_build = 0;
+    uint64_t last_build = 0, done = 0, total = choice_count_calls(choice);
     for (uint64_t number = 0; (number = choice_next_build(choice, number));) {
         saving_copy_build(saving, number, NULL);
         if (scrub)
@@ -28,6 +29,7 @@ bool export_capture(struct export_job *job, int descriptor, bool scrub)
     }
     for (uint64_t number = 0; (number = choice_next_call(choice, number));) {
         struct call call;
+        progress_show("exporting", done++, total);
         saving_copy_call(saving, number);
         if (!scrub || !call_load(&call, choice->reader, number, &job->why))
             continue;
@@ -35,6 +37,7 @@ bool export_capture(struct export_job *job, int descriptor, bool scrub)
             note_unscrubbed(job, last_build = call.kernel->build, 0);
         call_free(&call);
     }
+    progress_clear();
     if (saving_note(saving))
         export_note(job, "%s", saving_note(saving));
     return saving_close(saving, &job->why);

@@ -72,6 +72,12 @@ def test_one_slow_step_shows_progress_and_leaves_the_same_text(slow_clcap, words
         filter(None, (plain.stdout + plain.stderr).splitlines()))
 
 
+def test_an_export_shows_a_percentage(slow_clcap):
+    written = on_terminal(slow_clcap, "export", record("counter", 2), "1-2", "-o", "a.py",
+                          when_shown=lambda _: Path("go").touch())
+    assert ERASE + b"exporting: 0%" in written
+
+
 def test_a_wrapper_has_the_terminal_to_itself():
     written = on_terminal(CLCAP, "replay", record("counter", 2), "--wrap", "sleep 1; env")
     assert b"2 match" in written and ERASE not in written
