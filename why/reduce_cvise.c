@@ -20,10 +20,11 @@ static const char SCRIPT[] = "#!/bin/sh\n"
                              "read -r verdict <&3 && rm verdict && test \"$verdict\" = fails\n";
 
 /* The passes that parse C cannot read OpenCL C. Tests would wait for ever if clcap were killed, so a watcher
- * ends the whole group once the pipe on descriptor 4 closes. */
-static const char LAUNCHER[] =
-    "(exec 3>&-; read -r line <&4; kill -s KILL -- -$$) &\n"
-    "cd \"$TMPDIR\" && exec \"$0\" --n 1 --tidy --not-c --timeout 3600 test.sh " SOURCE_NAME;
+ * ends the whole group once the pipe on descriptor 4 closes. C-Vise makes a socket in its TMPDIR, and a
+ * socket's path must be short, so it reaches the folder through a descriptor. */
+static const char LAUNCHER[] = "(exec 3>&-; read -r line <&4; kill -s KILL -- -$$) &\n"
+                               "cd \"$TMPDIR\" && exec 5<. && export TMPDIR=/proc/$$/fd/5 &&\n"
+                               "exec \"$0\" --n 1 --tidy --not-c --timeout 3600 test.sh " SOURCE_NAME;
 
 struct session {
     struct reduction *reduction;
