@@ -59,6 +59,19 @@ static const char *failing_command(const struct reduction *reduction)
     return commands[reduction->answer->symptom.kind];
 }
 
+/* By index, since C-Vise may have renamed the arguments. For the caller to free. */
+static char *kept_types(const struct reduction *reduction)
+{
+    char *text = COPY("");
+    for (size_t i = 0; i < reduction->original.launch->n_arguments; i++) {
+        const struct typed_argument *argument = &reduction->typed.arguments[i];
+        if (argument->origin == TYPE_FROM_USER)
+            text_append(&text, "", " --type %s",
+                        shell_word(transient(FORMAT("%zu=%s", i, argument->type->name))));
+    }
+    return text;
+}
+
 static void report(const struct reduction *reduction, const char *path, uint64_t size)
 {
     const struct answer *answer = reduction->answer;
@@ -78,8 +91,12 @@ static void report(const struct reduction *reduction, const char *path, uint64_t
                variant_name(answer->symptom.variant));
     printf("wrote %s (%s), the smallest of %s\n", safe(path), human_size(size),
            counted(reduction->tries, "candidate"));
-    printf("  it still fails: clcap %s %s\n", failing_command(reduction), safe(shell_word(path)));
-    printf("  next: clcap export %s %" PRIu64 " --to c -o report\n", safe(shell_word(path)), answer->number);
+    char *types = kept_types(reduction);
+    printf("  it still fails: clcap %s %s%s\n", failing_command(reduction), safe(shell_word(path)),
+           safe(types));
+    printf("  next: clcap export %s %" PRIu64 " --to c -o report%s\n", safe(shell_word(path)), answer->number,
+           safe(types));
+    free(types);
 }
 
 static bool save(struct reduction *reduction, struct output *output, struct failure *why)

@@ -41,7 +41,8 @@ static void blame_earlier(struct inquiry *inquiry, uint64_t number)
         lines_add(&answer->evidence,
                   "no fault was found in call %" PRIu64 " itself, but such a write can damage any memory",
                   answer->number);
-        answer_suggest(answer, "clcap why %s %" PRIu64, shell_word(inquiry->lab->path), number);
+        answer_suggest(answer, "clcap why %s %" PRIu64 "%s", shell_word(inquiry->lab->path), number,
+                       lab_type_options(inquiry->lab, number));
     }
     answer_free(&earlier);
 }

@@ -2,6 +2,7 @@
 
 #include "base/describe.h"
 #include "replay/guarding.h"
+#include "viewer/show.h"
 #include "viewer/terminal.h"
 #include "why/bytes.h"
 
@@ -164,6 +165,20 @@ struct sample lab_run_guarded(struct lab *lab, struct rig *rig, struct lazy_type
                               const struct trial *trial, uint64_t limit, struct findings *findings)
 {
     return run(lab, rig, types, trial, limit, findings);
+}
+
+const char *lab_type_options(struct lab *lab, uint64_t number)
+{
+    struct failure ignored;
+    struct call call;
+    if (!typing_override(lab->typing, 0) || !call_load(&call, lab->reader, number, &ignored))
+        return "";
+    struct typed_call typed;
+    typing_apply(lab->typing, &call, &typed);
+    const char *options = type_options(&call, &typed);
+    typed_call_free(&typed);
+    call_free(&call);
+    return options;
 }
 
 void sample_free(struct sample *sample)

@@ -61,6 +61,9 @@ static inline bool is_write(const struct finding *finding)
 /* The device's selector. Transient. */
 const char *lab_name(struct lab *lab, const struct target *target);
 
+/* Those of the user's --type options that fit a call, each after a space. Transient. */
+const char *lab_type_options(struct lab *lab, uint64_t number);
+
 /* What became of one run. */
 struct sample {
     enum verdict verdict; /* RAN, CRASHED, TIMEOUT, UNSUPPORTED or ERROR */

@@ -258,6 +258,8 @@ static void sum_up(struct search *search)
         answer_conclude(best, CAUSE_UNDECIDED, "no fault was found in the capture before the time ran out");
         answer_suggest(best, "clcap why %s --budget %" PRIu64, shell_word(lab->path),
                        5 * (lab->budget / SECOND + 1));
+        for (size_t i = 0; typing_override(lab->typing, i); i++)
+            text_append(&best->next, " ", "--type %s", shell_word(typing_override(lab->typing, i)));
     }
 }
 

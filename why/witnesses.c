@@ -83,8 +83,8 @@ void inquiry_skip(struct inquiry *inquiry, const char *what, const struct sample
 
 void inquiry_suggest(struct inquiry *inquiry, const char *command, const char *rest)
 {
-    answer_suggest(inquiry->answer, "clcap %s %s %" PRIu64 "%s", command, shell_word(inquiry->lab->path),
-                   inquiry->call.number, rest);
+    answer_suggest(inquiry->answer, "clcap %s %s %" PRIu64 "%s%s", command, shell_word(inquiry->lab->path),
+                   inquiry->call.number, rest, lab_type_options(inquiry->lab, inquiry->call.number));
 }
 
 const char *inquiry_device_option(struct inquiry *inquiry, const struct rig *rig)

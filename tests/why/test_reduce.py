@@ -112,6 +112,24 @@ def test_an_interrupt_keeps_the_best_so_far():
     assert first_finding("--oclgrind")["kind"] == "data-race"
 
 
+@needs_cvise
+@pytest.mark.slow
+def test_cvise_starts_under_a_long_temporary_folder():
+    scratch = Path("long" * 30).resolve()
+    scratch.mkdir()
+    reduce("missing_barrier", "--no-cvise")
+    without = source()
+    said = clcap("reduce", "run.clcap", 1, "-o", SMALL, "--force", "--budget", 20, env={"TMPDIR": scratch}).stdout
+    assert "C-Vise could not" not in said and len(source()) < len(without)
+
+
+def test_the_suggested_commands_keep_the_types():
+    lines = reduce("write_past_end", "--no-cvise", "--type", "out=uint2").splitlines()
+    for line, status in zip(lines[-2:], (1, 0)):
+        assert line.endswith("=uint2")
+        clcap(*line.split("clcap ", 1)[1].split(), status=status)
+
+
 def test_refusals_lose_nothing():
     capture = record("faults", "addition")
     assert "nothing to reduce" in clcap("reduce", capture, "1", "-o", SMALL, status=2).stderr

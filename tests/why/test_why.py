@@ -220,6 +220,10 @@ def test_no_time_is_undecided():
     assert "time ran out" in why("addition", "undecided", "1", "--budget", "1ms")["summary"]
 
 
+def test_the_next_command_keeps_the_types():
+    assert why("write_past_end", "kernel", "--type", "out=uint2")["next"].endswith(" --type out=uint2")
+
+
 def test_the_next_command_can_be_run():
     path = record("faults", "write_past_end", to="a b.clcap")
     lines = clcap("why", path, "--html", "why.html", status=1).stdout.splitlines()
