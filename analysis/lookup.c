@@ -93,3 +93,17 @@ char *lookup_redirect(const struct lookup *lookup, const char *beside, const cha
      * knows which header is meant, fixing one could build another program. */
     return escapes || !(computed || ambiguous) ? COPY(found) : NULL;
 }
+
+bool lookup_is_embedded(const Cap__Build *build, const Cap__Header *includer, const char *name)
+{
+    char *folder = FORMAT("%s/..", includer->path), *path = path_resolve(folder, name);
+    bool inside = *name != '/' && !passes_root(folder, name), found = false;
+    for (size_t i = 0; inside && !found && i < build->n_headers; i++) {
+        char *other = path_resolve("/", build->headers[i]->path);
+        found = build->headers[i]->embedded && !strcmp(other, path);
+        free(other);
+    }
+    free(path);
+    free(folder);
+    return found;
+}

@@ -20,4 +20,7 @@ void lookup_close(struct lookup *lookup);
  * that is searched first, or NULL. A `computed` name may be another on another device. */
 char *lookup_redirect(const struct lookup *lookup, const char *beside, const char *name, bool computed);
 
+/* Whether `name` leads from the embedded header `includer` to another. A driver keeps those in one folder. */
+bool lookup_is_embedded(const Cap__Build *build, const Cap__Header *includer, const char *name);
+
 #endif

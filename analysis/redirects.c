@@ -21,9 +21,9 @@ struct job {
 
 /* The source or a header. */
 struct text {
-    uint64_t blob;
-    char *path;   /* as the parser has it, resolved */
-    char *folder; /* NULL unless the text is a file */
+    const Cap__Header *header; /* NULL for the source */
+    char *path;                /* as the parser has it, resolved */
+    char *folder;              /* NULL unless the text is a file */
     Cap__AbsoluteInclude *const *recorded;
     size_t recorded_count;
     Cap__AbsoluteInclude ***redirects;
@@ -51,10 +51,19 @@ static size_t literal_length(const char *operand)
     return length && (operand[length + 1] == '"' || operand[length + 1] == '>') ? length + 2 : 0;
 }
 
+static char *redirect_name(const struct job *job, const struct text *text, const char *name, bool quoted,
+                           bool computed)
+{
+    if (quoted && text->header && text->header->embedded &&
+        lookup_is_embedded(job->build, text->header, name))
+        return NULL;
+    return lookup_redirect(&job->lookup, quoted ? text->folder : NULL, name, computed);
+}
+
 static char *redirect_literal(const struct job *job, const struct text *text, const char *operand)
 {
     char *name = must(strndup(operand + 1, literal_length(operand) - 2)),
-         *path = lookup_redirect(&job->lookup, *operand == '"' ? text->folder : NULL, name, false);
+         *path = redirect_name(job, text, name, *operand == '"', false);
     free(name);
     return path;
 }
@@ -118,7 +127,7 @@ static bool redirect_computed(struct job *job, const struct text *text, size_t s
             continue;
         several |= name && strcmp(name, inclusion->name) != 0;
         name = inclusion->name;
-        path = path ? path : lookup_redirect(&job->lookup, text->folder, name, true);
+        path = path ? path : redirect_name(job, text, name, true, true);
     }
     add_redirect(text, directive->offset, directive->length, path);
     return !(path && several) ||
@@ -140,7 +149,8 @@ static const char *recorded_path(struct text *text, size_t offset)
 static bool redirect_text(struct job *job, struct text text)
 {
     size_t size = 0;
-    char *bytes = contents_load(job->reader, text.blob, &size, job->why);
+    char *bytes =
+        contents_load(job->reader, text.header ? text.header->text : job->build->code, &size, job->why);
     bool sound = bytes != NULL;
     struct directive directive;
     for (size_t start = 0, position = 0; sound && directive_next(bytes, size, &position, &directive);
@@ -169,17 +179,17 @@ Cap__Build *redirects_make(const struct reader *reader, const Cap__Build *build,
         return copy;
     struct job job = {reader, build, device, folder, note, why, {0}, false, NULL};
     lookup_open(&job.lookup, build);
-    bool sound = redirect_text(&job, (struct text){build->code, path_resolve(build->directory, PARSED_SOURCE),
-                                                   NULL, build->absolute_includes, build->n_absolute_includes,
+    bool sound = redirect_text(&job, (struct text){NULL, path_resolve(build->directory, PARSED_SOURCE), NULL,
+                                                   build->absolute_includes, build->n_absolute_includes,
                                                    &copy->absolute_includes, &copy->n_absolute_includes});
     for (size_t i = 0; sound && i < build->n_headers; i++) {
         const Cap__Header *header = build->headers[i];
         char *path = path_resolve(header->embedded ? build->directory : "/", header->path);
-        sound = redirect_text(&job, (struct text){header->text, path,
-                                                  header->embedded ? NULL : path_resolve(path, ".."),
-                                                  header->absolute_includes, header->n_absolute_includes,
-                                                  &copy->headers[i]->absolute_includes,
-                                                  &copy->headers[i]->n_absolute_includes});
+        sound = redirect_text(&job,
+                              (struct text){header, path, header->embedded ? NULL : path_resolve(path, ".."),
+                                            header->absolute_includes, header->n_absolute_includes,
+                                            &copy->headers[i]->absolute_includes,
+                                            &copy->headers[i]->n_absolute_includes});
     }
     lookup_close(&job.lookup);
     record_free(job.reached);

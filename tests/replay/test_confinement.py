@@ -1,13 +1,14 @@
 """The header names and build options of a capture lead no compiler to a file outside clcap's own folder."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 
-from export.reproducers import execute, export
+from export.reproducers import execute, export, record_script
 from format.forging import SOURCE, Forgery, blob_field, field
-from support import CLCAP, clcap, drivers, record, rows, run, verdicts
+from support import BUILD, CLCAP, clcap, drivers, record, rows, run, verdicts
 
 KERNEL = "kernel void k(global int *a) { *a = 1; }\n"
 
@@ -186,6 +187,16 @@ def test_a_scrubbed_capture_keeps_an_outward_include(outside, name):
     assert verdicts("scrubbed.clcap") == ["match"]
 
 
+def test_an_embedded_header_may_climb_to_another():
+    capture = record_script(f"""
+headers = [(name, cl.Program(context, text))
+           for name, text in [("sub/near.h", '#include "../far.h"'), ("far.h", {SAVED!r})]]
+part = cl.Program(context, {'#include "sub/near.h"' + chr(10) + TYPED!r}).compile(headers=headers)
+cl.link_program(context, [part]).k(queue, (1,), None, ramp(1))
+""")
+    assert verdicts(capture) == ["match"]
+
+
 def test_an_edit_brings_its_own_absolute_include(outside):
     capture = record_outward(SAVED, outside)
     (outside / "far.h").write_text(SAVED.replace("7", "8"))
@@ -206,6 +217,15 @@ def test_has_include_answers_as_it_did(outside, there):
         far.touch()
     assert ("ushort" in clcap("show", capture, 1).stdout) != there
     assert verdicts(capture) == ["match"]
+
+
+def test_without_the_parser_a_computed_include_is_noted(outside):
+    for folder in "bin", "lib":
+        shutil.copytree(BUILD / folder, f"prefix/{folder}", ignore=shutil.ignore_patterns("clcap-parser", "*.a"))
+    (outside / "far.h").write_text(SAVED)
+    capture = record_outward('#define FAR "outside/far.h"\n#include FAR\n', outside)
+    replayed = run("prefix/bin/clcap", "replay", capture)
+    assert replayed.returncode == 0 and "may find a file outside the capture" in replayed.stdout + replayed.stderr
 
 
 def test_an_include_that_computes_several_names_is_refused_if_one_leads_out(outside):
