@@ -15,7 +15,7 @@ from support import CLCAP, drivers, record, run
 
 @pytest.fixture
 def scratch():
-    """Its path is short, since C-Vise puts a socket there."""
+    """Apart from the folder that the test runs in."""
     with TemporaryDirectory() as folder:
         yield Path(folder)
 
@@ -32,7 +32,7 @@ def processes(scratch):
     found = []
     for process in Path("/proc").glob("[0-9]*"):
         try:
-            if f"TMPDIR={scratch}".encode() in (process / "environ").read_bytes():
+            if f"={scratch}".encode() in (process / "environ").read_bytes():
                 found.append((process / "cmdline").read_text(errors="replace"))
         except OSError:
             pass
