@@ -1,10 +1,10 @@
 #include "interpose/headers.h"
 
+#include "base/directives.h"
 #include "base/text.h"
 #include "base/words.h"
 #include "format/array.h"
 #include "format/store.h"
-#include "interpose/directives.h"
 #include "interpose/macros.h"
 
 #include <errno.h>

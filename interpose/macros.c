@@ -1,8 +1,8 @@
 #include "interpose/macros.h"
 
+#include "base/directives.h"
 #include "format/array.h"
 #include "format/table.h"
-#include "interpose/directives.h"
 
 #include <ctype.h>
 

@@ -1,4 +1,4 @@
-#include "interpose/directives.h"
+#include "base/directives.h"
 #include "interpose/macros.h"
 #include "tests/unit/unit.h"
 
