@@ -199,10 +199,10 @@ static uint8_t *straighten(const struct array *array, const uint8_t *items)
         const uint8_t *source = items + from * array->item_size;
         memcpy(item, source, array->item_size);
         for (size_t c = 0; c < array->cell_count; c++) {
- const struct cell *cell = &array->cells[c];
+            const struct cell *cell = &array->cells[c];
             for (unsigned byte = 0; cell->swapped && byte < cell->size; byte++)
                 item[cell->offset + byte] = source[cell->offset + cell->size - 1 - byte];
-}
+        }
     }
     return straight;
 }
