@@ -114,15 +114,19 @@ struct texture survey_texture(const uint8_t *plane, size_t size)
         return texture;
     for (size_t r = 0; r < RUNS; r++)
         memcpy(sample + r * PACKED_RUN, first + r * stride, PACKED_RUN);
-    const struct bias biases[] = {
-        {BIAS_NONE, 0}, {BIAS_CENTRED, common}, {BIAS_ROTATED, (uint8_t)(common << 1)}};
+    /* Exponents thin out slowly below the commonest, and quickly above it. */
+    const struct bias biases[] = {{BIAS_NONE, 0},
+                                  {BIAS_CENTRED, common},
+                                  {BIAS_ROTATED, (uint8_t)(common << 1)},
+                                  {BIAS_ROTATED, (uint8_t)((common << 1) - 2)}};
+    size_t shortest = PACK_BLOCK;
     for (size_t i = 0; i < COUNT(biases); i++) {
-        unsigned packed = vector_best()->pack(biases[i], sample, PACK_BLOCK, out, PACK_BLOCK_LIMIT) *
-                          ENTROPY_OF_NOISE / PACK_BLOCK;
-        if (packed < texture.packed) {
-            texture.packed = packed;
+        size_t length = vector_best()->pack(biases[i], sample, PACK_BLOCK, out, PACK_BLOCK_LIMIT);
+        if (length < shortest) {
+            shortest = length;
             texture.bias = biases[i];
         }
     }
+    texture.packed = shortest * ENTROPY_OF_NOISE / PACK_BLOCK;
     return texture;
 }
