@@ -2,8 +2,6 @@
 
 #include "replay/guarding.h"
 
-enum { LARGEST_ROW = 1 << 20 };
-
 /* No byte is zero, or the same in two patterns. As floats they are about 74, a NaN (also as half and double)
  * and -3e5. */
 static const uint8_t WORDS[GUARD_PATTERNS][4] = {
@@ -67,25 +65,12 @@ bool guards_fill(struct bench *bench, const struct place *place)
     return filled;
 }
 
-/* For a small call each command costs more than the bytes do, so both bands come as two rows of one read. */
-static bool open_as_rows(struct bench *bench, const struct place *place, struct view *views)
-{
-    const size_t origin[] = {place->offset - GUARD_BAND, 0, 0}, corner[3] = {0}, rows[] = {GUARD_BAND, 2, 1};
-    views[0] = (struct view){.resident = place->resident, .bytes = must(malloc(2 * GUARD_BAND))};
-    return succeeded(bench,
-                     cl.clEnqueueReadBufferRect(bench->queue, place->resident->handle, CL_FALSE, origin,
-                                                corner, rows, place->region->shape->size + GUARD_BAND, 0,
-                                                GUARD_BAND, 0, views[0].bytes, 0, NULL, NULL),
-                     "reading guard bands");
-}
-
-bool guards_open(struct bench *bench, const struct place *place, struct view *views)
+const char *guards_open(struct bench *bench, const struct place *place, struct view *view)
 {
     last_were_plain = !bench->request->guard_seed;
-    if (has_bands(place) && place->resident->handle && place->region->shape->size <= LARGEST_ROW)
-        return open_as_rows(bench, place, views);
-    return !has_bands(place) || (view_open(bench, place, band_start(place, 0), GUARD_BAND, &views[0]) &&
-                                 view_open(bench, place, band_start(place, 1), GUARD_BAND, &views[1]));
+    int64_t band = has_bands(place) ? GUARD_BAND : 0;
+    return view_open(bench, place, -band, place->region->shape->size + 2 * band, view) ? view->bytes + band
+                                                                                       : NULL;
 }
 
 static Work__Breach *add_breach(struct bench *bench, size_t region)
@@ -97,13 +82,12 @@ static Work__Breach *add_breach(struct bench *bench, size_t region)
     return breach;
 }
 
-void guards_check(struct bench *bench, const struct place *place, size_t region, const struct view *views)
+void guards_check(struct bench *bench, const struct place *place, size_t region, const char *bytes)
 {
     for (int side = 0; has_bands(place) && side < 2; side++) {
         const uint8_t *expected = pattern(bench, place, side),
-                      *found = (const uint8_t *)(views[side].bytes ? views[side].bytes
-                                                                   : views[0].bytes + GUARD_BAND);
-        if (!found || !memcmp(expected, found, GUARD_BAND))
+                      *found = (const uint8_t *)bytes + band_start(place, side);
+        if (!memcmp(expected, found, GUARD_BAND))
             continue;
         last_were_plain = false;
         Work__Breach *breach = add_breach(bench, region);

@@ -4,11 +4,13 @@
 
 #include "replay/worker/transfer.h"
 
-/* All do nothing for a place without bands. `views` are the two bands'. */
+/* Does nothing for a place without bands. */
 bool guards_fill(struct bench *bench, const struct place *place);
-bool guards_open(struct bench *bench, const struct place *place, struct view *views);
 
-/* Adds what changed to the reply. */
-void guards_check(struct bench *bench, const struct place *place, size_t region, const struct view *views);
+/* Opens one view of the region and any bands. Returns where the region's bytes will be, or NULL. */
+const char *guards_open(struct bench *bench, const struct place *place, struct view *view);
+
+/* Adds what changed around those bytes to the reply. */
+void guards_check(struct bench *bench, const struct place *place, size_t region, const char *bytes);
 
 #endif

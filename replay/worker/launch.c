@@ -14,7 +14,8 @@ struct run {
     struct call call;
     cl_kernel kernel;
     struct place *places;
-    struct view (*views)[3]; /* for each region: its two guard bands, and itself */
+    struct view *views;   /* of each region with its guard bands, */
+    const char **outputs; /* and where in that the region is */
     struct relocation there, back;
     cl_mem *temporaries;
     size_t temporary_count;
@@ -240,8 +241,7 @@ static bool execute(struct run *run)
         bench_enter(bench, WORK__REPLY__KIND__PREPARING);
     bool opened = true;
     for (size_t i = 0; !status && opened && i < run->call.region_count; i++)
-        opened = guards_open(bench, &run->places[i], run->views[i]) &&
-                 view_open(bench, &run->places[i], 0, run->places[i].region->shape->size, &run->views[i][2]);
+        opened = (run->outputs[i] = guards_open(bench, &run->places[i], &run->views[i]));
     cl_int finished = cl.clFinish(bench->queue), ended = CL_COMPLETE;
     cl.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof ended, &ended, NULL);
     bench->reply->device_time = bench->request->timed ? time_of(event) : 0;
@@ -261,10 +261,9 @@ static bool collect(struct run *run)
     reply->outputs = NEW_ARRAY(uint64_t, reply->n_outputs = run->call.region_count);
     for (size_t i = 0; i < run->call.region_count; i++) {
         if (run->bench->request->digest)
-            reply->digest =
-                hash_seeded(run->views[i][2].bytes, run->places[i].region->shape->size, reply->digest);
-        guards_check(run->bench, &run->places[i], i, run->views[i]);
-        if (!transfer_outputs(run->bench, &run->places[i], &run->views[i][2], &run->back, &reply->outputs[i]))
+            reply->digest = hash_seeded(run->outputs[i], run->places[i].region->shape->size, reply->digest);
+        guards_check(run->bench, &run->places[i], i, run->outputs[i]);
+        if (!transfer_outputs(run->bench, &run->places[i], run->outputs[i], &run->back, &reply->outputs[i]))
             return false;
     }
     residents_remember(run->places, run->call.region_count);
@@ -284,11 +283,11 @@ bool launch_call(struct bench *bench, struct program *program)
     bool ran = call_assemble(&run.call, &bench->why);
     size_t count = ran ? run.call.region_count : 0;
     run.places = NEW_ARRAY(struct place, count);
-    run.views = must(calloc(count + 1, sizeof *run.views));
+    run.views = NEW_ARRAY(struct view, count);
+    run.outputs = NEW_ARRAY(const char *, count);
     ran = ran && prepare(&run, program) && execute(&run) && collect(&run);
     for (size_t i = 0; i < count; i++) {
-        for (size_t v = 0; v < COUNT(*run.views); v++)
-            view_close(bench, &run.views[i][v]);
+        view_close(bench, &run.views[i]);
         free(run.places[i].hashes);
     }
     while (run.temporary_count)
@@ -300,6 +299,7 @@ bool launch_call(struct bench *bench, struct program *program)
     free(run.there.moves);
     free(run.back.moves);
     free(run.views);
+    free(run.outputs);
     free(run.places);
     free(run.call.regions);
     return ran;

@@ -197,17 +197,17 @@ static bool is_blob(struct bench *bench, const struct place *place, uint64_t blo
     return true;
 }
 
-bool transfer_outputs(struct bench *bench, struct place *place, const struct view *view,
+bool transfer_outputs(struct bench *bench, struct place *place, const char *bytes,
                       const struct relocation *back, uint64_t *blob)
 {
     uint64_t size = place->region->shape->size;
     char *moved = NULL;
-    if (place->resident->key.kind != CAP__REGION__KIND__IMAGE && relocation_finds(back, view->bytes, size))
-        relocation_apply(back, moved = memcpy(must(malloc(size)), view->bytes, size), size);
-    hash_place(place, moved ? moved : view->bytes);
+    if (place->resident->key.kind != CAP__REGION__KIND__IMAGE && relocation_finds(back, bytes, size))
+        relocation_apply(back, moved = memcpy(must(malloc(size)), bytes, size), size);
+    hash_place(place, moved ? moved : bytes);
     bool same = false, given = is_blob(bench, place, *blob = place->region->after, &same) &&
                                (same || is_blob(bench, place, *blob = place->region->before, &same)) &&
-                               (same || keep_output(bench, moved ? moved : view->bytes, size, blob));
+                               (same || keep_output(bench, moved ? moved : bytes, size, blob));
     /* Pointers go stale when their targets are evicted, so such memory is always sent again. */
     if (moved) {
         free(place->hashes);

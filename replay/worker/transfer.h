@@ -27,8 +27,8 @@ bool transfer_inputs(struct bench *bench, struct place *place, const struct relo
 /* Forgets the outputs of the last call. */
 void transfer_reset(void);
 
-/* Gives the blob of what the view shows: the recorded output if that is the same, else a new one. */
-bool transfer_outputs(struct bench *bench, struct place *place, const struct view *view,
+/* Gives the blob of the place's present bytes: the recorded output if that is the same, else a new one. */
+bool transfer_outputs(struct bench *bench, struct place *place, const char *bytes,
                       const struct relocation *back, uint64_t *blob);
 
 #endif
