@@ -72,7 +72,7 @@ bool scan_blocks(const struct reader *reader, uint64_t offset, struct condition 
 uint64_t scan_for_last_end(const struct reader *reader, uint64_t size)
 {
     /* Further back, looking at every byte may take longer than walking the headers from the start. */
-    const uint64_t reach = (8 << 20) + size / 128, tag = BLOCK_END;
+    const uint64_t reach = (8 << 20) + size / 128;
     struct window window = {.reader = reader};
     struct block_header header;
     uint64_t found = 0;
@@ -82,9 +82,10 @@ uint64_t scan_for_last_end(const struct reader *reader, uint64_t size)
         const uint8_t *stop =
             window.bytes + reader_bytes(reader, window.start, window.bytes, end - window.start);
         for (const uint8_t *at = window.bytes;
-             (at = memmem(at, stop - at, &tag, sizeof tag)) && (size_t)(stop - at) >= sizeof header; at++) {
+             (at = memchr(at, BLOCK_END, stop - at)) && (size_t)(stop - at) >= sizeof header; at++) {
             uint64_t offset = window.start + (at - window.bytes);
-            if (block_header_valid(memcpy(&header, at, sizeof header), offset) &&
+            memcpy(&header, at, sizeof header);
+            if (block_number(&header) <= END_INTERIM && block_header_valid(&header, offset) &&
                 header.length <= size - offset - sizeof header)
                 found = offset;
         }

@@ -102,6 +102,10 @@ TEST(a_long_capture_has_end_blocks_that_do_not_seal_it)
     scan_blocks(reader, sizeof(struct file_header), &(struct condition){.size = writer_size(scratch.writer)},
                 note_end, &end);
     CU_ASSERT_FATAL(end && count_true_calls(reader) == 12000);
+    struct block_header header = {0};
+    uint64_t found = scan_for_last_end(reader, writer_size(scratch.writer));
+    reader_bytes(reader, found, &header, sizeof header);
+    CU_ASSERT(found + sizeof header + header.length == end);
     reader_close(reader);
     reader = must(reader_borrow(scratch.descriptor, end, &why));
     CU_ASSERT(!reader_condition(reader)->sealed && !verify_capture(reader, ignore, NULL, NULL).faults);
