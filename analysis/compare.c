@@ -63,11 +63,9 @@ static bool chunks_equal(const struct job *job, uint64_t offset, uint64_t size)
 /* How many windows from this one on, and before `end`, hold the same bytes as it does, on both sides. */
 static size_t run_length(const struct job *job, size_t window, size_t end)
 {
-    uint64_t size = job->windows.per_window * job->extent->type->size, start = job->extent->offset;
     size_t next = window + 1;
-    while (next < end && (next + 1) * size <= job->extent->size &&
-           contents_repeats(&job->sides[0], start + next * size, size) &&
-           contents_repeats(&job->sides[1], start + next * size, size))
+    while (next < end && window_repeats(job->extent, &job->windows, &job->sides[0], next) &&
+           window_repeats(job->extent, &job->windows, &job->sides[1], next))
         next++;
     return next - window;
 }
@@ -147,14 +145,8 @@ bool compare_versions(struct comparison *comparison, const struct call *call, co
     for (size_t i = 0; compared && i < count; i++) {
         struct tally tally;
         compared = compare_extent(&tally, &extents[i], expected, actual, tolerance, why);
-        /* A buffer that is no array of its type, such as a header and what follows, may have data anywhere.
-         */
-        if (compared && !tally.values && extents[i].size % extents[i].type->size &&
-            type_has_padding(extents[i].type)) {
-            extents[i].size -= extents[i].size % extents[i].type->size;
-            extents[i].type = type_of_bytes();
+        if (compared && !tally.values && extent_uncover_padding(&extents[i]))
             compared = compare_extent(&tally, &extents[i], expected, actual, tolerance, why);
-        }
         comparison->tolerated += tally.tolerated;
         if (tally.values)
             APPEND(comparison->differences, comparison->count,

@@ -61,6 +61,16 @@ struct extent *extents_of_call(const struct call *call, const struct typed_call 
     return extents;
 }
 
+bool extent_uncover_padding(struct extent *extent)
+{
+    uint64_t rest = extent->size % extent->type->size;
+    if (!rest || !type_has_padding(extent->type))
+        return false;
+    extent->size -= rest;
+    extent->type = type_of_bytes();
+    return true;
+}
+
 char *extent_label(const struct extent *extent, const struct call *call, const struct typed_call *typed)
 {
     if (extent->argument >= 0)
@@ -95,6 +105,14 @@ struct windows extent_windows(const struct extent *extent)
     struct windows windows = {extent_elements(extent), size < target ? target / size : 1, 0};
     windows.count = (windows.elements + windows.per_window - 1) / windows.per_window;
     return windows;
+}
+
+bool window_repeats(const struct extent *extent, const struct windows *windows,
+                    const struct contents *contents, size_t index)
+{
+    uint64_t size = windows->per_window * extent->type->size;
+    return index && (index + 1) * size <= extent->size &&
+           contents_repeats(contents, extent->offset + index * size, size);
 }
 
 static void include_value(struct statistics *out, struct value value)
@@ -146,17 +164,10 @@ struct survey {
     struct failure *why;
 };
 
-static bool window_repeats(const struct survey *survey, size_t index)
-{
-    uint64_t size = survey->windows.per_window * survey->extent->type->size;
-    return index && (index + 1) * size <= survey->extent->size &&
-           contents_repeats(survey->contents, survey->extent->offset + index * size, size);
-}
-
 static void survey_window(void *context, size_t index)
 {
     struct survey *survey = context;
-    if (survey->failed || window_repeats(survey, index))
+    if (survey->failed || window_repeats(survey->extent, &survey->windows, survey->contents, index))
         return;
     const Type__Type *type = survey->extent->type;
     uint64_t first = index * survey->windows.per_window, rest = survey->windows.elements - first;
@@ -192,7 +203,7 @@ bool extent_statistics(const struct reader *reader, uint64_t blob, const struct 
     pool_run(survey.windows.count, survey_window, &survey);
     const struct statistics *part = survey.parts;
     for (size_t i = 0; i < survey.windows.count; i++) {
-        part = window_repeats(&survey, i) ? part : &survey.parts[i];
+        part = window_repeats(extent, &survey.windows, &contents, i) ? part : &survey.parts[i];
         out->nans += part->nans;
         out->infinities += part->infinities;
         if (part->has_range) {

@@ -26,6 +26,10 @@ static inline uint64_t extent_elements(const struct extent *extent)
     return extent->size / extent->type->size;
 }
 
+/* A buffer that is no array of its type, such as a header and what follows, may have data where the type has
+ * padding. Turns the whole elements of such an extent into bytes, and returns whether it did. */
+bool extent_uncover_padding(struct extent *extent);
+
 /* "totals", "arg2" or "the memory behind table"; for the caller to free. */
 char *extent_label(const struct extent *extent, const struct call *call, const struct typed_call *typed);
 
@@ -38,6 +42,10 @@ struct windows {
     size_t count;
 };
 struct windows extent_windows(const struct extent *extent);
+
+/* Whether a window is whole, and known to hold the same bytes as the one before it. */
+bool window_repeats(const struct extent *extent, const struct windows *windows,
+                    const struct contents *contents, size_t index);
 
 struct statistics {
     uint64_t values, nans, infinities;

@@ -199,11 +199,7 @@ static bool write_comparisons(struct writing *writing)
     struct extent *extents = extents_of_call(&writing->call, &writing->typed, &count);
     bool sound = true;
     for (struct extent *extent = extents; sound && count--; extent++) {
-        /* As in a replay: a buffer that is no array of its type may have data where the type has padding. */
-        if (extent->size % extent->type->size && type_has_padding(extent->type)) {
-            extent->size -= extent->size % extent->type->size;
-            extent->type = type_of_bytes();
-        }
+        extent_uncover_padding(extent);
         const char *file = file_of(writing, extent->region, true);
         if (!(sound = file) || !extent_elements(extent))
             continue;

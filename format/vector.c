@@ -47,48 +47,50 @@ enum { BATCH = 512 };
 #endif
 
 /* Differences are stored zigzag, so that small negative ones have empty high bytes too. */
-#define DEFINE_LOOPS(bits)                                                                                  \
-    typedef uint##bits##_t word##bits __attribute__((aligned(1), may_alias));                               \
-    static inline word##bits difference##bits(unsigned order, word##bits older, word##bits old,             \
-                                              word##bits word)                                              \
-    {                                                                                                       \
-        word##bits step = word - old - (order == 2 ? old - older : 0);                                      \
-        return (word##bits)(step << 1) ^ (word##bits)(0 - (step >> ((bits)-1)));                            \
-    }                                                                                                       \
-    static void split##bits(unsigned order, const uint8_t *bytes, size_t count, uint8_t *restrict planes)   \
-    {                                                                                                       \
-        _Alignas(64) word##bits coded[BATCH];                                                               \
-        for (size_t done = 0; done < count; done += BATCH) {                                                \
-            const word##bits *words = (const word##bits *)bytes + done;                                     \
-            size_t batch = count - done < BATCH ? count - done : BATCH, start = 0;                          \
-            for (; order && done + start < 2 && start < batch; start++)                                     \
-                coded[start] = difference##bits(order, 0, start ? *words : 0, words[start]);                \
-            for (size_t i = start; order == 1 && i < batch; i++)                                            \
-                coded[i] = difference##bits(1, 0, (words + i)[-1], words[i]);                               \
-            for (size_t i = start; order == 2 && i < batch; i++)                                            \
-                coded[i] = difference##bits(2, (words + i)[-2], (words + i)[-1], words[i]);                 \
-            const uint8_t *from = (const uint8_t *)(order ? coded : words);                                 \
-            INDEPENDENT for (size_t i = 0; i < batch; i++) for (size_t plane = 0; plane < sizeof *coded;    \
-                                                                plane++) planes[plane * count + done + i] = \
-                from[i * sizeof *coded + plane];                                                            \
-        }                                                                                                   \
-    }                                                                                                       \
-    static void join##bits(unsigned order, const uint8_t *planes, size_t count, uint8_t *words)             \
-    {                                                                                                       \
-        word##bits coded[BATCH], slope = 0, last = 0;                                                       \
-        for (size_t done = 0; done < count; done += BATCH) {                                                \
-            size_t batch = count - done < BATCH ? count - done : BATCH;                                     \
-            for (size_t i = 0; i < batch; i++)                                                              \
-                for (size_t plane = 0; plane < sizeof *coded; plane++)                                      \
-                    ((uint8_t *)coded)[i * sizeof *coded + plane] = planes[plane * count + done + i];       \
-            for (size_t i = 0; order && i < batch; i++)                                                     \
-                coded[i] = (coded[i] >> 1) ^ (word##bits)(0 - (coded[i] & 1));                              \
-            for (size_t i = 0; order == 1 && i < batch; i++)                                                \
-                coded[i] = last += coded[i];                                                                \
-            for (size_t i = 0; order == 2 && i < batch; i++)                                                \
-                coded[i] = last += slope += coded[i];                                                       \
-            memcpy(words + done * sizeof *coded, coded, batch * sizeof *coded);                             \
-        }                                                                                                   \
+#define DEFINE_LOOPS(bits)                                                                                \
+    typedef uint##bits##_t word##bits __attribute__((aligned(1), may_alias));                             \
+    static inline word##bits difference##bits(unsigned order, word##bits older, word##bits old,           \
+                                              word##bits word)                                            \
+    {                                                                                                     \
+        word##bits step = word - old - (order == 2 ? old - older : 0);                                    \
+        return (word##bits)(step << 1) ^ (word##bits)(0 - (step >> ((bits)-1)));                          \
+    }                                                                                                     \
+    static void split##bits(unsigned order, const uint8_t *bytes, size_t count, uint8_t *restrict planes) \
+    {                                                                                                     \
+        _Alignas(64) word##bits coded[BATCH];                                                             \
+        for (size_t done = 0; done < count; done += BATCH) {                                              \
+            const word##bits *words = (const word##bits *)bytes + done;                                   \
+            size_t batch = count - done < BATCH ? count - done : BATCH, start = 0;                        \
+            for (; order && done + start < 2 && start < batch; start++)                                   \
+                coded[start] = difference##bits(order, 0, start ? *words : 0, words[start]);              \
+            for (size_t i = start; order == 1 && i < batch; i++)                                          \
+                coded[i] = difference##bits(1, 0, (words + i)[-1], words[i]);                             \
+            for (size_t i = start; order == 2 && i < batch; i++)                                          \
+                coded[i] = difference##bits(2, (words + i)[-2], (words + i)[-1], words[i]);               \
+            const uint8_t *from = (const uint8_t *)(order ? coded : words);                               \
+            INDEPENDENT                                                                                   \
+            for (size_t i = 0; i < batch; i++) {                                                          \
+                for (size_t plane = 0; plane < sizeof *coded; plane++)                                    \
+                    planes[plane * count + done + i] = from[i * sizeof *coded + plane];                   \
+            }                                                                                             \
+        }                                                                                                 \
+    }                                                                                                     \
+    static void join##bits(unsigned order, const uint8_t *planes, size_t count, uint8_t *words)           \
+    {                                                                                                     \
+        word##bits coded[BATCH], slope = 0, last = 0;                                                     \
+        for (size_t done = 0; done < count; done += BATCH) {                                              \
+            size_t batch = count - done < BATCH ? count - done : BATCH;                                   \
+            for (size_t i = 0; i < batch; i++)                                                            \
+                for (size_t plane = 0; plane < sizeof *coded; plane++)                                    \
+                    ((uint8_t *)coded)[i * sizeof *coded + plane] = planes[plane * count + done + i];     \
+            for (size_t i = 0; order && i < batch; i++)                                                   \
+                coded[i] = (coded[i] >> 1) ^ (word##bits)(0 - (coded[i] & 1));                            \
+            for (size_t i = 0; order == 1 && i < batch; i++)                                              \
+                coded[i] = last += coded[i];                                                              \
+            for (size_t i = 0; order == 2 && i < batch; i++)                                              \
+                coded[i] = last += slope += coded[i];                                                     \
+            memcpy(words + done * sizeof *coded, coded, batch * sizeof *coded);                           \
+        }                                                                                                 \
     }
 
 // NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign): it cannot follow words read as bytes

@@ -1,9 +1,8 @@
 #include "viewer/progress.h"
 
+#include "format/pool.h"
 #include "viewer/terminal.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -48,13 +47,8 @@ static bool start_drawing(void)
 {
     struct stat output;
     output_is_file = !fstat(STDOUT_FILENO, &output) && S_ISREG(output.st_mode);
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
     pthread_t thread;
-    bool started = !pthread_create(&thread, NULL, keep_drawing, NULL) && !pthread_detach(thread);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return started;
+    return pool_start_thread(&thread, keep_drawing, NULL) && !pthread_detach(thread);
 }
 
 static void want(struct line line, bool erase)

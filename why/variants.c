@@ -132,17 +132,16 @@ struct words program_math_options(struct reader *reader, uint64_t build)
     return words;
 }
 
-/* With NULL for `texts`, whether it divides. */
 static bool holds_any(const char *text, const char *const *texts)
 {
-    if (!text || !texts)
-        return !text || source_divides(text);
     while (*texts && !strstr(text, *texts))
         texts++;
     return *texts;
 }
 
-bool kernel_may_use(struct reader *reader, const Cap__Kernel *kernel, const char *const *texts)
+/* Whether the kernel's options or code hold one of `texts`, or its code passes `test`, which may be NULL. */
+static bool kernel_may_have(struct reader *reader, const Cap__Kernel *kernel, const char *const *texts,
+                            bool (*test)(const char *code))
 {
     size_t count = 0;
     uint64_t *builds = source_builds(reader, kernel->build, &count);
@@ -150,13 +149,13 @@ bool kernel_may_use(struct reader *reader, const Cap__Kernel *kernel, const char
     bool found = !count;
     for (size_t i = 0; !found && i < count; i++) {
         const Cap__Build *part = reader_definition(reader, RECORD_BUILD, builds[i], &ignored);
-        found = texts && holds_any(part->options, texts);
+        found = holds_any(part->options, texts);
         for (size_t h = 0; !found && h <= part->n_headers; h++) {
             uint64_t blob = h ? part->headers[h - 1]->text : part->code;
             char *text = blob ? contents_load(reader, blob, NULL, &ignored) : COPY("");
             if (text)
                 source_remove_kernels(text, kernel->name);
-            found = holds_any(text, texts);
+            found = !text || holds_any(text, texts) || (test && test(text));
             free(text);
         }
     }
@@ -164,10 +163,15 @@ bool kernel_may_use(struct reader *reader, const Cap__Kernel *kernel, const char
     return found;
 }
 
+bool kernel_may_use(struct reader *reader, const Cap__Kernel *kernel, const char *const *texts)
+{
+    return kernel_may_have(reader, kernel, texts, NULL);
+}
+
 bool kernel_may_divide_vectors(struct reader *reader, const Cap__Kernel *kernel)
 {
 #define VECTORS(type) type "2", type "3", type "4", type "8", type "16"
     return KERNEL_MAY_USE(reader, kernel, VECTORS("char"), VECTORS("short"), VECTORS("int"),
                           VECTORS("long")) &&
-           kernel_may_use(reader, kernel, NULL);
+           kernel_may_have(reader, kernel, (const char *const[]){NULL}, source_divides);
 }
