@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(clcap VERSION 0.1.0 DESCRIPTION "Capture and replay debugger for OpenCL kernels" LANGUAGES C)
+project(clcap VERSION 0.1.1 DESCRIPTION "Capture and replay debugger for OpenCL kernels" LANGUAGES C)
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)

@@ -1,5 +1,6 @@
 #include "analysis/pair.h"
 
+#include "analysis/overlaps.h"
 #include "analysis/parse.h"
 #include "base/opencl.h"
 
@@ -163,6 +164,8 @@ static void compare_memory(struct result *result, const struct recordings *recor
     }
     if (result->verdict == VERDICT_DIFFERS)
         note_circumstances(result, recordings, pair);
+    if (!result->inputs_differ)
+        overlaps_note(result, types);
     result_free(&inputs);
     free(values);
 }

@@ -14,6 +14,7 @@ struct writing {
     struct typed_call typed;
     char **names; /* of the regions' variables, and then of the values' */
     size_t name_count;
+    const char **parts; /* for each argument that is a lone part, its variable */
 };
 
 static bool is_taken(const struct writing *writing, const char *name)
@@ -36,7 +37,8 @@ static const char *add_name(struct writing *writing, const char *wanted)
 
 static bool covers(const struct call *call, const Cap__Argument *argument)
 {
-    return !argument->offset && argument->size == call->regions[argument->region].shape->size;
+    return !argument->lone_part && !argument->offset &&
+           argument->size == call->regions[argument->region].shape->size;
 }
 
 /* A region goes by the name of the first argument in it. */
@@ -80,6 +82,15 @@ static const char *image_of(struct writing *writing, const Cap__Image *image, ui
                             file ? file : none, base ? base : none));
 }
 
+/* Pointers in it could be moved only once all shared memory has been made. */
+static bool is_filled_when_made(const struct call *call, size_t region)
+{
+    for (size_t i = 0; i < call->region_count; i++)
+        if (call->regions[i].shape->kind > CAP__REGION__KIND__IMAGE)
+            return false;
+    return call->inputs && region_has_lone_parts(call, region);
+}
+
 static bool write_region(struct writing *writing, size_t region)
 {
     struct host *host = writing->host;
@@ -90,8 +101,9 @@ static bool write_region(struct writing *writing, size_t region)
     if (shape->kind == CAP__REGION__KIND__IMAGE) {
         made = image_of(writing, shape->image, shape->flags, shape->size, file, NULL);
     } else if (shape->kind == CAP__REGION__KIND__BUFFER) {
-        host_need(host, "buffer");
-        made = transient(FORMAT("buffer(%s, %" PRIu64 ", %s)",
+        const char *maker = is_filled_when_made(&writing->call, region) ? "untouched_buffer" : "buffer";
+        host_need(host, maker);
+        made = transient(FORMAT("%s(%s, %" PRIu64 ", %s)", maker,
                                 literal_flags(writing->language, shape->flags, false), shape->size, file));
     } else {
         host_need(host, "shared");
@@ -124,6 +136,18 @@ static const char *memory_of(struct writing *writing, const Cap__Argument *argum
                    : memory;
 }
 
+/* Arguments that were one object stay one. */
+static const char *lone_part_of(struct writing *writing, size_t index)
+{
+    size_t twin = argument_twin(&writing->call, index);
+    if (twin == index) {
+        writing->parts[index] = add_name(writing, argument_label(&writing->typed, index));
+        host_statement(writing->host, writing->out, "struct memory *", NULL, "%s = %s", writing->parts[index],
+                       memory_of(writing, writing->call.launch->arguments[index]));
+    }
+    return writing->parts[twin];
+}
+
 /* Sets `*kind` to the end of the setter's name, and returns what follows the index. */
 static const char *setting_of(struct writing *writing, size_t index, const char **kind)
 {
@@ -153,7 +177,9 @@ static const char *setting_of(struct writing *writing, size_t index, const char 
         return transient(FORMAT("%s, %" PRIu64, writing->names[argument->region], argument->offset));
     default:
         *kind = "memory";
-        return argument_has_memory(argument) ? memory_of(writing, argument) : literal_string(language, NULL);
+        return !argument_has_memory(argument) ? literal_string(language, NULL)
+               : argument->lone_part          ? lone_part_of(writing, index)
+                                              : memory_of(writing, argument);
     }
 }
 
@@ -249,6 +275,7 @@ bool host_write_call(struct host *host, uint64_t number)
     if (!call_load(&writing.call, host->job->choice->reader, number, &host->job->why))
         return false;
     typing_apply(host->job->typing, &writing.call, &writing.typed);
+    writing.parts = NEW_ARRAY(const char *, writing.call.launch->n_arguments);
     host_need(host, "call");
     fprintf(writing.out,
             in_c ? "static void call_%" PRIu64 "(cl_program program)\n{\n"
@@ -261,6 +288,7 @@ bool host_write_call(struct host *host, uint64_t number)
     while (writing.name_count)
         free(writing.names[--writing.name_count]);
     free(writing.names);
+    free(writing.parts);
     typed_call_free(&writing.typed);
     call_free(&writing.call);
     return sound;

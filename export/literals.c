@@ -61,7 +61,7 @@ const char *literal_identifier(const char *name)
         /* the templates */
         "kernel program buffer sub_buffer image shared_memory set_pointer set_memory set_value set_local "
         "set_sampler "
-        "create_kernel launch compare conclude";
+        "untouched_buffer create_kernel launch compare conclude";
     char *plain = must(strndup(name, LONGEST));
     for (char *at = plain; *at; at++)
         if (!is_plain(*at) || !isalnum((unsigned char)*at))

@@ -17,6 +17,29 @@ bool argument_has_memory(const Cap__Argument *argument)
            argument->kind == CAP__ARGUMENT__KIND__POINTER;
 }
 
+bool region_has_lone_parts(const struct call *call, size_t region)
+{
+    for (size_t i = 0; i < call->launch->n_arguments; i++) {
+        const Cap__Argument *argument = call->launch->arguments[i];
+        if (argument->lone_part && argument->kind == CAP__ARGUMENT__KIND__BUFFER &&
+            argument->region == region)
+            return call->regions[region].shape->kind == CAP__REGION__KIND__BUFFER;
+    }
+    return false;
+}
+
+size_t argument_twin(const struct call *call, size_t index)
+{
+    const Cap__Argument *own = call->launch->arguments[index];
+    for (size_t i = 0; own->lone_part && i < index; i++) {
+        const Cap__Argument *other = call->launch->arguments[i];
+        if (other->lone_part == own->lone_part && other->kind == own->kind && other->region == own->region &&
+            other->offset == own->offset && other->size == own->size)
+            return i;
+    }
+    return index;
+}
+
 const char *call_argument_name(const struct call *call, size_t index)
 {
     return index < call->kernel->n_parameters ? call->kernel->parameters[index]->name : "";

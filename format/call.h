@@ -37,6 +37,12 @@ const char *call_state_name(enum call_state state);
 /* Whether the argument covers memory: a buffer, an image or a pointer. */
 bool argument_has_memory(const Cap__Argument *argument);
 
+/* Whether the program had reached a buffer region only through overlapping sub-buffers. */
+bool region_has_lone_parts(const struct call *call, size_t region);
+
+/* The first argument that is the same lone part as this one; this one if there is no other. */
+size_t argument_twin(const struct call *call, size_t index);
+
 /* The name that the driver gave an argument, or "". */
 const char *call_argument_name(const struct call *call, size_t index);
 

@@ -32,18 +32,19 @@ void change_finder_close(struct change_finder *finder)
 static struct print *take_prints(struct change_finder *finder, const struct region *region)
 {
     const struct memory *root = region->root;
-    uint64_t offset = 0;
-    cl_mem handle = region_handle(region, &offset);
+    struct source source = region_source(region, 0);
     /* A kernel may not read a write-only buffer, and the program's own memory may be misaligned. */
     if (!finder->usable || root->kind != CAP__REGION__KIND__BUFFER || region->shape.size < WORTH_A_KERNEL ||
-        offset % PRINT_GRAIN || (root->flags | region->member->flags) & CL_MEM_WRITE_ONLY ||
+        source.length < region->shape.size || source.start % PRINT_GRAIN ||
+        (root->flags | region->member->flags | source.memory->flags) & CL_MEM_WRITE_ONLY ||
         (uintptr_t)root->address % PRINT_GRAIN)
         return NULL;
     if (!finder->fingerprinter)
         finder->fingerprinter = fingerprinter_create(finder->context, finder->device, finder->queue);
-    struct print *prints = finder->fingerprinter
-                               ? fingerprinter_take(finder->fingerprinter, handle, offset, region->shape.size)
-                               : NULL;
+    struct print *prints =
+        finder->fingerprinter
+            ? fingerprinter_take(finder->fingerprinter, source.memory->handle, source.start, source.length)
+            : NULL;
     if (!prints)
         change_finder_close(finder);
     return prints;

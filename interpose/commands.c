@@ -51,6 +51,8 @@ struct command command_start(Cap__Command__Type type, cl_command_queue queue, cl
 
 static void add_access(struct command *command, struct memory *memory, struct access access)
 {
+    if (command->queue)
+        memory_note_use(memory);
     if (memory && access.offset < memory->size && access.size) {
         if (access.size > memory->size - access.offset)
             access.size = memory->size - access.offset;

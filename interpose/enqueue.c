@@ -114,6 +114,8 @@ static cl_int enqueue_known(const struct launch_request *request, bool to_driver
 {
     pthread_mutex_lock(&request->queue->launching);
     uint64_t number = ++launch_count;
+    for (cl_uint i = 0; i < request->kernel->argument_count; i++)
+        memory_note_use(request->kernel->arguments[i].memory);
     bool wanted = recorder_active() && kernel_bind(request->kernel, request->queue->device) &&
                   is_wanted(request->kernel, number);
     struct launch *launch = wanted ? launch_create(request, number) : NULL;

@@ -20,24 +20,30 @@ void launch_drop(struct launch *launch)
 {
     if (--launch->holds)
         return;
-    for (size_t i = 0; i < launch->region_count; i++) {
-        object_drop(launch->regions[i].root);
-        object_drop(launch->regions[i].member);
-    }
+    for (size_t i = 0; i < launch->region_count; i++)
+        region_drop(&launch->regions[i]);
     free(launch->regions);
     pthread_mutex_destroy(&launch->lock);
     pthread_cond_destroy(&launch->advanced);
     free(launch);
 }
 
-/* A sub-buffer's own handle keeps a driver from moving the whole parent, which others may be using. */
-cl_mem region_handle(const struct region *region, uint64_t *offset)
+/* Naming the parent makes a driver move all of it, while others may be using it. NVIDIA's also keeps
+ * sub-buffers apart until then, so that the program's results would change where they overlap. */
+struct source region_source(const struct region *region, uint64_t offset)
 {
-    const struct memory *member = region->member;
-    bool own =
-        !member->is_image && member->offset == region->shape.offset && member->size == region->shape.size;
-    *offset = own ? 0 : region->shape.offset;
-    return own ? member->handle : region->root->handle;
+    const struct memory *member = region->member, *best = NULL;
+    uint64_t place = region->shape.offset + offset, end = region->shape.offset + region->shape.size;
+    for (size_t i = 0; i < region->part_count; i++) {
+        const struct memory *part = region->parts[i];
+        if (part->offset <= place && (!best || part->offset + part->size > best->offset + best->size))
+            best = part;
+    }
+    if (best)
+        end = best->offset + best->size;
+    else
+        best = !member->is_image && member->size == region->shape.size ? member : region->root;
+    return (struct source){best, place - best->offset, end - place};
 }
 
 /* The call being described, and the first reason why it is partial. */
@@ -81,6 +87,31 @@ static void add_pointed_to(void *context, struct memory *memory)
         add_region(draft, memory, -1);
 }
 
+/* Counts from 1; 0 if the object is none of the region's parts. */
+static uint32_t part_number(const struct region *region, const struct memory *memory)
+{
+    for (size_t i = 0; i < region->part_count; i++)
+        if (region->parts[i] == memory)
+            return (uint32_t)i + 1;
+    return 0;
+}
+
+static void gather_parts(struct draft *draft, struct region *region, const struct kernel *kernel)
+{
+    if (!region->root->divided || region->root->is_image || region->root->used)
+        return;
+    for (cl_uint i = 0; i < kernel->argument_count; i++) {
+        struct memory *memory = kernel->arguments[i].memory;
+        if (!memory || !memory_is_alive(memory) || part_number(region, memory) ||
+            !region_overlaps(region, memory->root, memory->offset, memory->size))
+            continue;
+        if (ARRAY_ADD(region->parts, region->part_count, memory))
+            object_hold(memory);
+        else
+            draft->whole = false;
+    }
+}
+
 static void gather_regions(struct draft *draft, const struct kernel *kernel)
 {
     for (cl_uint i = 0; i < kernel->argument_count; i++) {
@@ -93,6 +124,8 @@ static void gather_regions(struct draft *draft, const struct kernel *kernel)
             GIVE_UP(draft, "argument %u is %s", i, argument->unknown);
         draft->launch->has_unset_argument |= argument->kind == CAP__ARGUMENT__KIND__UNSET;
     }
+    for (size_t i = 0; i < draft->launch->region_count; i++)
+        gather_parts(draft, &draft->launch->regions[i], kernel);
     if (!(draft->launch->reaches_pointers = shared_any()))
         return;
     for (cl_uint i = 0; i < kernel->argument_count; i++)
@@ -140,6 +173,8 @@ static void describe_argument(const struct launch *launch, struct argument *argu
     out->offset = memory->offset + argument->offset - launch->regions[out->region].shape.offset;
     out->size = memory->size - argument->offset;
     out->flags = memory->flags;
+    if (launch->regions[out->region].part_count > 1)
+        out->lone_part = part_number(&launch->regions[out->region], memory);
     out->image = memory->is_image ? &memory->image : NULL;
 }
 

@@ -18,6 +18,8 @@ enum disturbance {
 struct region {
     struct memory *root;   /* held */
     struct memory *member; /* held; an argument in it, which keeps the track of its snapshots */
+    struct memory **parts; /* held; the sub-buffers that it is made of, if the root is unused */
+    size_t part_count;
     Cap__Region shape;
     int argument;      /* the first that is in it, or -1 */
     const char *bytes; /* its contents, while a native kernel can see them */
@@ -78,8 +80,12 @@ struct launch *launch_create(const struct launch_request *request, uint64_t numb
 struct launch *launch_hold(struct launch *launch);
 void launch_drop(struct launch *launch);
 
-/* The handle through which to read a region, and where in it the region starts. NULL for shared memory. */
-cl_mem region_handle(const struct region *region, uint64_t *offset);
+/* An object through which to read a region from some offset on. */
+struct source {
+    const struct memory *memory; /* its handle is NULL for shared memory */
+    uint64_t start, length; /* where that offset is in it, and how much of the region it has from there */
+};
+struct source region_source(const struct region *region, uint64_t offset);
 
 /* Hands the kernel to the driver, with another wait list and event. The Call record is flushed first, unless
  * it has gone with the inputs, which saves a write. */

@@ -16,6 +16,8 @@ struct memory {
     const char *unsupported; /* why it cannot be recorded, or NULL */
     bool pins_root;          /* it has retained the root's handle, so that clcap may use that */
 
+    atomic_bool used; /* a command or launch has named this very object, or an image is made from it */
+
     /* Of a root only. */
     Cap__Region__Kind kind;
     uint64_t allocation;
@@ -54,6 +56,12 @@ struct memory *memory_find(const void *value);
 struct memory *memory_get(cl_mem handle);
 
 bool memory_is_alive(const struct memory *memory);
+
+static inline void memory_note_use(struct memory *memory)
+{
+    if (memory)
+        atomic_store_explicit(&memory->used, true, memory_order_release);
+}
 
 /* Adds its creation or release to the history. */
 void memory_note(struct memory *memory, Cap__Command__Type type, bool initialized);

@@ -20,10 +20,13 @@ void route_hand_over(const struct launch *launch, const struct launch_request *r
 void route_keep_handles(const struct launch *launch, bool keep)
 {
     for (size_t i = 0; i < launch->listed_regions; i++) {
-        uint64_t offset = 0;
-        cl_mem handle = region_handle(&launch->regions[i], &offset);
-        if (handle)
-            (keep ? next.clRetainMemObject : next.clReleaseMemObject)(handle);
+        const struct region *region = &launch->regions[i];
+        for (uint64_t offset = 0; offset < region->shape.size;) {
+            struct source source = region_source(region, offset);
+            if (source.memory->handle)
+                (keep ? next.clRetainMemObject : next.clReleaseMemObject)(source.memory->handle);
+            offset += source.length;
+        }
     }
 }
 

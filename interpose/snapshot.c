@@ -34,6 +34,9 @@ void region_drop(struct region *region)
 {
     object_drop(region->root);
     object_drop(region->member);
+    for (size_t i = 0; i < region->part_count; i++)
+        object_drop(region->parts[i]);
+    free(region->parts);
 }
 
 bool launch_can_reach(const struct launch *launch, const struct memory *memory)

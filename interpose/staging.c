@@ -95,10 +95,9 @@ static cl_int reserve_slots(struct staging *staging, size_t size)
     return status;
 }
 
-static bool host_may_read(const struct region *region, cl_mem handle)
+static bool host_may_read(const struct memory *memory)
 {
-    cl_mem_flags flags = handle == region->member->handle ? region->member->flags : region->root->flags;
-    return !(flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY));
+    return !(memory->flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY));
 }
 
 /* Copies whole rows of an image to the slot, or to the relay if there is no slot. */
@@ -122,14 +121,15 @@ static cl_int fetch_rows(struct staging *staging, const struct memory *image, ui
     return status;
 }
 
-/* Enqueues the reading of some bytes of a region to `to`. */
-static cl_int fetch(struct staging *staging, const struct region *region, uint64_t offset, size_t length,
-                    char *to, size_t *skip, cl_event *done)
+/* Enqueues the reading of a source to `to`. */
+static cl_int fetch_source(struct staging *staging, struct source source, char *to, size_t *skip,
+                           cl_event *done)
 {
     cl_command_queue queue = staging->queue;
-    const struct memory *root = region->root;
-    uint64_t start = 0;
-    cl_mem handle = region_handle(region, &start);
+    const struct memory *root = source.memory->root;
+    cl_mem handle = source.memory->handle;
+    uint64_t offset = source.start;
+    size_t length = source.length;
     if (root->kind == CAP__REGION__KIND__SVM)
         return next.clEnqueueSVMMemcpy(queue, CL_FALSE, to, root->address + offset, length, 0, NULL, done);
     if (!handle)
@@ -137,7 +137,7 @@ static cl_int fetch(struct staging *staging, const struct region *region, uint64
                                                              length, 0, NULL, done);
 
     cl_int status = CL_SUCCESS;
-    bool direct = host_may_read(region, handle);
+    bool direct = host_may_read(source.memory);
     if (!direct && !staging->relay &&
         !(staging->relay = next.clCreateBuffer(staging->context, 0, staging->slot_size, NULL, &status)))
         return status;
@@ -150,12 +150,27 @@ static cl_int fetch(struct staging *staging, const struct region *region, uint64
         if (direct)
             return status ? status : next.clEnqueueMarkerWithWaitList(queue, 0, NULL, done);
     } else if (!direct) {
-        status =
-            next.clEnqueueCopyBuffer(queue, handle, staging->relay, start + offset, 0, length, 0, NULL, NULL);
+        status = next.clEnqueueCopyBuffer(queue, handle, staging->relay, offset, 0, length, 0, NULL, NULL);
     }
     return status ? status
                   : next.clEnqueueReadBuffer(queue, direct ? handle : staging->relay, CL_FALSE,
-                                             direct ? start + offset : 0, length, to, 0, NULL, done);
+                                             direct ? offset : 0, length, to, 0, NULL, done);
+}
+
+/* Enqueues the reading of some bytes of a region to `to`. */
+static cl_int fetch(struct staging *staging, const struct region *region, uint64_t offset, size_t length,
+                    char *to, size_t *skip, cl_event *done)
+{
+    cl_int status = CL_SUCCESS;
+    for (size_t fetched = 0; !status && fetched < length;) {
+        struct source source = region_source(region, offset + fetched);
+        bool last = source.length >= length - fetched;
+        if (last)
+            source.length = length - fetched;
+        status = fetch_source(staging, source, to + fetched, skip, last ? done : NULL);
+        fetched += source.length;
+    }
+    return status;
 }
 
 /* One read for each run of chunks that follow one another. */
@@ -226,10 +241,11 @@ cl_event staging_prefetch(struct staging *staging, struct launch *launch, cl_com
     enum { ALIGNMENT = 64 };
     const size_t room = SMALL_WINDOW * CHUNK_SIZE;
     struct region *end = launch->regions + launch->region_count;
-    uint64_t needed = 0, start = 0;
+    uint64_t needed = 0;
     for (const struct region *region = launch->regions; region < end; region++) {
-        if (region->root->kind != CAP__REGION__KIND__BUFFER ||
-            !host_may_read(region, region_handle(region, &start)))
+        struct source source = region_source(region, 0);
+        if (region->root->kind != CAP__REGION__KIND__BUFFER || source.length < region->shape.size ||
+            !host_may_read(source.memory))
             return NULL;
         needed += region->shape.size + ALIGNMENT;
     }
@@ -238,9 +254,9 @@ cl_event staging_prefetch(struct staging *staging, struct launch *launch, cl_com
     cl_event last = NULL;
     char *place = staging->prefetched.bytes;
     for (struct region *region = launch->regions; region < end; region++) {
-        cl_mem handle = region_handle(region, &start);
-        if (!next.clEnqueueReadBuffer(queue, handle, CL_FALSE, start, region->shape.size, place, 0, NULL,
-                                      region + 1 == end ? &last : NULL))
+        struct source source = region_source(region, 0);
+        if (!next.clEnqueueReadBuffer(queue, source.memory->handle, CL_FALSE, source.start, source.length,
+                                      place, 0, NULL, region + 1 == end ? &last : NULL))
             region->bytes = place;
         place += (region->shape.size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     }

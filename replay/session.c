@@ -1,5 +1,6 @@
 #include "replay/session.h"
 
+#include "analysis/overlaps.h"
 #include "base/describe.h"
 #include "replay/agreement.h"
 #include "replay/repeats.h"
@@ -208,6 +209,7 @@ static void run_on_seats(struct progress *progress, struct lazy_types *types, co
             reference = result->device;
         }
         repeats_conclude(&plan, result);
+        overlaps_note(result, types);
         if (original && result->verdict == VERDICT_MATCH && recording_is_idle(reader, original))
             text_append(
                 &result->note, "; ",

@@ -1,19 +1,8 @@
 /* What OpenCL leaves to each device, so that results may differ with no driver at fault. */
 #include "why/inquiry.h"
 
+#include "analysis/overlaps.h"
 #include "base/opencl.h"
-
-static bool has_overlapping_arguments(const Cap__Call *launch)
-{
-    for (size_t i = 0; i < launch->n_arguments; i++)
-        for (size_t k = 0; argument_has_memory(launch->arguments[i]) && k < i; k++) {
-            const Cap__Argument *a = launch->arguments[i], *b = launch->arguments[k];
-            if (argument_has_memory(b) && a->region == b->region && a->kind != CAP__ARGUMENT__KIND__POINTER &&
-                (a->offset != b->offset || a->size != b->size))
-                return true;
-        }
-    return false;
-}
 
 static bool host_can_reach(const struct call *call)
 {
@@ -48,7 +37,7 @@ const char *find_excuse(struct inquiry *inquiry, const struct witness *suspect,
     bool ended = suspect->sample.outputs;
     if (!inquiry->oclgrind_clean || (inquiry->baseline->sample.outputs && !inquiry->guards_clean))
         return "the kernel could not be shown to be free of faults";
-    if (has_overlapping_arguments(inquiry->call.launch))
+    if (call_has_overlaps(&inquiry->call))
         return "two arguments are different objects on the same memory, which OpenCL leaves undefined";
     if (KERNEL_MAY_USE(reader, kernel, "atom"))
         return "the kernel uses atomic operations, whose order is free";

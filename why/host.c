@@ -1,5 +1,6 @@
 #include "why/host.h"
 
+#include "analysis/overlaps.h"
 #include "base/opencl.h"
 #include "why/bytes.h"
 
@@ -233,6 +234,10 @@ void host_examine(const struct history *history, struct reader *reader, struct l
                   "whether it writes a rectangle that an unordered command or an open mapping uses");
     else
         lines_add(&answer->ruled_out, "unordered commands and open mappings");
+    char *overlaps = overlaps_remark(types);
+    if (overlaps)
+        lines_add(&answer->evidence, "note: %s", overlaps);
+    free(overlaps);
     bool changed = false;
     for (size_t i = 0; i < call->region_count; i++)
         changed |= call->regions[i].after && call->regions[i].after != call->regions[i].before;

@@ -17,6 +17,7 @@ struct run {
     struct view *views;   /* of each region with its guard bands, */
     const char **outputs; /* and where in that the region is */
     struct relocation there, back;
+    cl_mem *objects; /* for each argument */
     cl_mem *temporaries;
     size_t temporary_count;
     cl_sampler *samplers;
@@ -31,6 +32,13 @@ static cl_mem keep(struct run *run, cl_mem object)
     return object;
 }
 
+/* NVIDIA's driver gives sub-buffers storage of their own until a command names their parent. So where the
+ * program had not named it, a replay must not either. */
+static bool imitates_parts(const struct run *run)
+{
+    return !run->bench->request->checking;
+}
+
 /* The resident itself if the argument covers it, else a sub-buffer. */
 static cl_mem buffer_for(struct run *run, const Cap__Argument *argument)
 {
@@ -38,7 +46,7 @@ static cl_mem buffer_for(struct run *run, const Cap__Argument *argument)
     const struct resident *resident = place->resident;
     cl_buffer_region range = {place->offset + argument->offset, argument->size};
     /* An image need not fill its buffer, and PoCL makes none from a sub-buffer. */
-    if (!range.origin &&
+    if (!range.origin && !(argument->lone_part && imitates_parts(run)) &&
         (range.size == resident_size(resident) || argument->kind == CAP__ARGUMENT__KIND__IMAGE))
         return resident->handle;
     cl_int status = CL_SUCCESS;
@@ -75,7 +83,8 @@ static bool set_memory(struct run *run, cl_uint index, const Cap__Argument *argu
                       : cl.clSetKernelArgSVMPointer(run->kernel, index, pointer);
         return true;
     }
-    cl_mem object = object_for(run, argument);
+    size_t twin = argument_twin(&run->call, index);
+    cl_mem object = run->objects[index] = twin < index ? run->objects[twin] : object_for(run, argument);
     if (object)
         *status = cl.clSetKernelArg(run->kernel, index, sizeof(cl_mem), &object);
     return object != NULL;
@@ -204,6 +213,9 @@ static bool prepare(struct run *run, struct program *program)
     for (size_t i = 0; i < call->region_count; i++)
         if (!transfer_inputs(bench, &run->places[i], &run->there) || !guards_fill(bench, &run->places[i]))
             return false;
+    for (size_t i = 0; imitates_parts(run) && i < call->region_count; i++)
+        if (region_has_lone_parts(call, i) && !transfer_to_unused(bench, &run->places[i]))
+            return false;
     for (size_t i = 0; i < call->launch->n_arguments; i++)
         if (!set_argument(run, (cl_uint)i, call->launch->arguments[i]))
             return false;
@@ -285,6 +297,7 @@ bool launch_call(struct bench *bench, struct program *program)
     run.places = NEW_ARRAY(struct place, count);
     run.views = NEW_ARRAY(struct view, count);
     run.outputs = NEW_ARRAY(const char *, count);
+    run.objects = NEW_ARRAY(cl_mem, run.call.launch->n_arguments);
     ran = ran && prepare(&run, program) && execute(&run) && collect(&run);
     for (size_t i = 0; i < count; i++) {
         view_close(bench, &run.views[i]);
@@ -294,6 +307,7 @@ bool launch_call(struct bench *bench, struct program *program)
         cl.clReleaseMemObject(run.temporaries[--run.temporary_count]);
     while (run.sampler_count)
         cl.clReleaseSampler(run.samplers[--run.sampler_count]);
+    free(run.objects);
     free(run.temporaries);
     free(run.samplers);
     free(run.there.moves);

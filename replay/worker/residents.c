@@ -144,9 +144,9 @@ static bool find_padding(const struct bench *bench, const struct call *call, uin
 }
 
 /* Regions of one allocation keep their places in it, if the device allows. */
-static bool choose_key(struct bench *bench, const struct call *call, const Cap__Region *shape,
-                       struct resident_key *key)
+static bool choose_key(struct bench *bench, const struct call *call, size_t region, struct resident_key *key)
 {
+    const Cap__Region *shape = call->regions[region].shape;
     const Work__Request *request = bench->request;
     const Cap__Device *device = bench->description;
     *key = (struct resident_key){shape->allocation, 0, shape->allocation_size, 0, 0, shape->flags,
@@ -161,8 +161,8 @@ static bool choose_key(struct bench *bench, const struct call *call, const Cap__
     bool addressed =
         shape->kind != CAP__REGION__KIND__BUFFER &&
         (device->svm_capabilities || text_has_word(device->extensions, "cl_intel_unified_shared_memory"));
-    bool whole =
-        !request->tight && !request->guard && shape->allocation_size + PAGE <= device->max_allocation;
+    bool whole = !request->tight && !request->guard && !region_has_lone_parts(call, region) &&
+                 shape->allocation_size + PAGE <= device->max_allocation;
     if (!addressed && !(whole && find_padding(bench, call, shape->allocation, NULL, 0, &key->before))) {
         key->start = shape->offset;
         key->size = shape->size;
@@ -200,7 +200,7 @@ bool residents_place(struct bench *bench, const struct call *call, uint64_t laun
     for (size_t i = 0; placed && i < call->region_count; i++) {
         struct place *place = &places[i];
         place->region = &call->regions[i];
-        if (!(placed = choose_key(bench, call, place->region->shape, &keys[i])))
+        if (!(placed = choose_key(bench, call, i, &keys[i])))
             break;
         place->offset = keys[i].before + place->region->shape->offset - keys[i].start;
         HASH_FIND(hh, residents, &keys[i], sizeof *keys, place->resident);

@@ -163,6 +163,27 @@ bool transfer_inputs(struct bench *bench, struct place *place, const struct relo
     return sent;
 }
 
+bool transfer_to_unused(struct bench *bench, const struct place *place)
+{
+    struct resident *resident = place->resident;
+    struct view view;
+    cl_int status = CL_SUCCESS;
+    bool seen = view_open(bench, place, -(int64_t)place->offset, resident_size(resident), &view) &&
+                succeeded(bench, cl.clFinish(bench->queue), "reading memory");
+    cl_mem unused =
+        seen ? cl.clCreateBuffer(bench->context, kernel_access(resident->key.flags) | CL_MEM_COPY_HOST_PTR,
+                                 resident_size(resident), view.bytes, &status)
+             : NULL;
+    view_close(bench, &view);
+    if (!unused)
+        return seen && succeeded(bench, status, "making a buffer");
+    cl.clFinish(bench->queue);
+    cl.clReleaseMemObject(resident->handle);
+    resident->handle = unused;
+    resident->device_address = 0;
+    return true;
+}
+
 static struct writer *outputs;
 
 void transfer_reset(void)

@@ -24,6 +24,9 @@ bool transfer_write(struct bench *bench, const struct place *place, int64_t offs
  */
 bool transfer_inputs(struct bench *bench, struct place *place, const struct relocation *relocation);
 
+/* Moves the place's bytes, guard bands included, to a new buffer that no command has named. */
+bool transfer_to_unused(struct bench *bench, const struct place *place);
+
 /* Forgets the outputs of the last call. */
 void transfer_reset(void);
 

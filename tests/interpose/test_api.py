@@ -20,7 +20,8 @@ USUAL = {
     "pocl7": {"sub_buffers", "usm_device", "command_buffer"},
     "oclgrind": {"transfers", "written_and_changed", "inputs_come_late"},
 }
-SANITIZED = {"transfers", "sub_buffers", "written_and_changed", "svm_coarse", "library", "command_buffer", "refused"}
+SANITIZED = {"transfers", "sub_buffers", "overlapping_parts", "written_and_changed", "svm_coarse", "library",
+             "command_buffer", "refused"}
 # These have tests of their own, which supply what they need.
 ELSEWHERE = {"spirv", "given_options"}
 KNOWN_LIMITS = {("oclgrind", "refused"): "a refused launch leaves its wait list in Oclgrind's queue"}

@@ -104,6 +104,49 @@ static void sub_buffers(void)
     require_model(first);
 }
 
+/* Nothing names the parent, so the contents must be pieced together. The launch outlives all the handles. */
+static void overlapping_parts(void)
+{
+    static const struct {
+        cl_buffer_region range;
+        cl_mem_flags flags;
+    } shapes[] = {{{MIB + 4096, 4096}, 0},
+                  {{4096, 3 * MIB + 12}, 0},
+                  {{5 * MIB, 2 * MIB + 4}, CL_MEM_READ_ONLY},
+                  {{3 * MIB, 2 * MIB + 4100}, CL_MEM_HOST_NO_ACCESS}};
+    cl_kernel kernel =
+        kernel_of(build("#define IN global const uint *\n"
+                        "kernel void sum(IN a, IN b, IN c, IN d, IN again, global uint *out) {\n"
+                        "    size_t i = get_global_id(0);\n"
+                        "    out[i] = a[i] + b[i] + c[i] + d[i] + again[i];\n"
+                        "}\n",
+                        ""),
+                  "sum");
+    struct array parent = array_of(0, 8 * MIB), out = new_array();
+    cl_mem parts[COUNT(shapes)];
+    expect("complete match");
+    memcpy(out.model, (char *)parent.model + shapes[1].range.origin, BYTES);
+    for (cl_uint k = 0; k < COUNT(shapes); k++) {
+        const cl_uint *model = parent.model + shapes[k].range.origin / sizeof *model;
+        parts[k] = clCreateSubBuffer(parent.memory, shapes[k].flags, CL_BUFFER_CREATE_TYPE_REGION,
+                                     &shapes[k].range, NULL);
+        REQUIRE(parts[k]);
+        ARG(kernel, k, parts[k]);
+        holds((int)k, "before", model, shapes[k].range.size);
+        holds((int)k, "after", model, shapes[k].range.size);
+        for (size_t i = 0; i < N; i++)
+            out.model[i] += model[i];
+    }
+    ARG(kernel, 4, parts[1]), ARG(kernel, 5, out.memory);
+    cl_event gate = clCreateUserEvent(context, NULL);
+    start(kernel, gate);
+    for (size_t k = 0; k < COUNT(shapes); k++)
+        CHECK(clReleaseMemObject(parts[k]));
+    CHECK(clReleaseMemObject(parent.memory));
+    CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+    require_model(out);
+}
+
 /* What a kernel does to a part must show in the whole, and the other way round. */
 static void part_then_whole(void)
 {
@@ -173,5 +216,5 @@ static void large_and_odd(void)
 }
 
 MAIN(CASE(transfers), CASE(maps), CASE(host_writes_without_a_map), CASE(host_may_not_read), CASE(sub_buffers),
-     CASE(part_then_whole), CASE(two_buffers_over_one_array), CASE(released_while_pending), CASE(one_byte),
-     CASE(large_and_odd))
+     CASE(overlapping_parts), CASE(part_then_whole), CASE(two_buffers_over_one_array),
+     CASE(released_while_pending), CASE(one_byte), CASE(large_and_odd))
