@@ -94,7 +94,7 @@ static size_t open_window(struct window *window, struct aligner *aligner)
 /* Follows the best path through the first half of a window; the second half is there to steer it. */
 static void cross_window(struct aligner *aligner)
 {
-    struct window window = {0};
+    struct window window = {};
     size_t a_rest = aligner->sides[0].rest, b_rest = aligner->sides[1].rest;
     size_t size = open_window(&window, aligner), row = 0, column = 0, columns_taken = 0;
     bool whole = window.rows == a_rest && window.columns == b_rest;
@@ -127,12 +127,12 @@ void align_sequences(const struct sequences *sequences)
     a->rest = sequences->counts[0];
     b->rest = sequences->counts[1];
     while (!aligner->stopped && (a->rest || b->rest)) {
-        const struct likeness *x = a->rest ? look(aligner, 0, 1) : NULL,
-                              *y = b->rest ? look(aligner, 1, 1) : NULL;
+        const struct likeness *x = a->rest ? look(aligner, 0, 1) : nullptr,
+                              *y = b->rest ? look(aligner, 1, 1) : nullptr;
         if (x && y && score(x, y) != SAME_INPUTS)
             cross_window(aligner);
         else
-            take(aligner, x != NULL, y != NULL);
+            take(aligner, x != nullptr, y != nullptr);
     }
     free(aligner);
 }

@@ -2,7 +2,6 @@
 #ifndef ANALYSIS_ALIGN_H
 #define ANALYSIS_ALIGN_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -31,7 +31,7 @@ bool choice_names_kernel(const struct selection *selection, struct reader *reade
     struct failure ignored;
     Cap__Call *call = reader_load(reader, RECORD_CALL, number, &ignored);
     const Cap__Kernel *kernel =
-        call ? reader_definition(reader, RECORD_KERNEL, call->kernel, &ignored) : NULL;
+        call ? reader_definition(reader, RECORD_KERNEL, call->kernel, &ignored) : nullptr;
     record_free(call);
     return !kernel || selection_has_kernel(selection, kernel->name);
 }
@@ -66,7 +66,7 @@ uint64_t choice_count_calls(const struct choice *choice)
 static bool check_name(struct reader *reader, struct term *term, struct failure *why)
 {
     enum { MOST_LISTED = 12 };
-    char *names = NULL;
+    char *names = nullptr;
     size_t listed = 0;
     for (uint64_t number = 0; (number = reader_next(reader, RECORD_KERNEL, number));) {
         const Cap__Kernel *kernel = reader_definition(reader, RECORD_KERNEL, number, why);

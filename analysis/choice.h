@@ -10,7 +10,7 @@ struct choice {
     struct selection selection; /* empty for all calls */
 };
 
-/* `text` may be NULL for all calls. Fails if any part of it names nothing in the capture. */
+/* `text` may be null for all calls. Fails if any part of it names nothing in the capture. */
 bool choice_open(struct choice *choice, struct reader *reader, const char *text, struct failure *why);
 void choice_close(struct choice *choice);
 

@@ -78,7 +78,7 @@ static void compare_stretch(void *context, size_t index)
         job->windows.per_window < job->windows.elements ? job->windows.per_window : job->windows.elements;
     size_t end =
         (index + 1) * job->stretch < job->windows.count ? (index + 1) * job->stretch : job->windows.count;
-    char *bytes = NULL;
+    char *bytes = nullptr;
     struct failure why;
     for (size_t window = index * job->stretch, run; window < end && !job->failed; window += run) {
         uint64_t first = window * most,
@@ -95,7 +95,7 @@ static void compare_stretch(void *context, size_t index)
         } else if (run == 1) {
             tally_elements(&job->parts[index], type, job->tolerance, bytes, bytes + size, first, count);
         } else {
-            struct tally each = {0};
+            struct tally each = {};
             tally_elements(&each, type, job->tolerance, bytes, bytes + size, first, count);
             for (size_t i = 0; i < run; i++)
                 tally_merge(&job->parts[index], &each);
@@ -110,7 +110,7 @@ bool compare_extent(struct tally *tally, const struct extent *extent, struct ver
     struct job job = {
         .extent = extent, .tolerance = tolerance, .windows = extent_windows(extent), .why = why};
     bool identical = false;
-    *tally = (struct tally){0};
+    *tally = (struct tally){};
     if (!region_identical(extent->region, expected, actual, &identical, why))
         return false;
     if (identical)
@@ -140,8 +140,8 @@ bool compare_versions(struct comparison *comparison, const struct call *call, co
 {
     size_t count = 0;
     bool identical = false, compared = versions_identical(call, expected, actual, &identical, why);
-    struct extent *extents = compared && !identical ? extents_of_call(call, typed, &count) : NULL;
-    *comparison = (struct comparison){0};
+    struct extent *extents = compared && !identical ? extents_of_call(call, typed, &count) : nullptr;
+    *comparison = (struct comparison){};
     for (size_t i = 0; compared && i < count; i++) {
         struct tally tally;
         compared = compare_extent(&tally, &extents[i], expected, actual, tolerance, why);
@@ -164,7 +164,7 @@ void comparison_free(struct comparison *comparison)
     for (size_t i = 0; i < comparison->count; i++)
         free(comparison->differences[i].label);
     free(comparison->differences);
-    *comparison = (struct comparison){0};
+    *comparison = (struct comparison){};
 }
 
 bool comparison_is_rounding(const struct comparison *comparison)

@@ -15,7 +15,7 @@ struct extent extent_of_argument(const struct call *call, const struct typed_cal
                            argument->offset,
                            argument->size,
                            typed->arguments[index].type,
-                           argument->kind == CAP__ARGUMENT__KIND__IMAGE ? argument->image : NULL};
+                           argument->kind == CAP__ARGUMENT__KIND__IMAGE ? argument->image : nullptr};
 }
 
 static void add_gaps(const struct call *call, size_t region, struct extent **extents, size_t *count,
@@ -36,14 +36,14 @@ static void add_gaps(const struct call *call, size_t region, struct extent **ext
         }
         if (covered_to == at)
             APPEND(*extents, *count,
-                   (struct extent){-1, region, at, (covered_to = next_start) - at, type_of_bytes(), NULL});
+                   (struct extent){-1, region, at, (covered_to = next_start) - at, type_of_bytes(), nullptr});
         at = covered_to;
     }
 }
 
 struct extent *extents_of_call(const struct call *call, const struct typed_call *typed, size_t *count)
 {
-    struct extent *extents = NULL;
+    struct extent *extents = nullptr;
     *count = 0;
     for (size_t i = 0; i < call->launch->n_arguments; i++) {
         if (!argument_has_memory(call->launch->arguments[i]))
@@ -198,7 +198,7 @@ bool extent_statistics(const struct reader *reader, uint64_t blob, const struct 
         contents_close(&contents);
         return FAIL(why, "the contents of a region do not have its size");
     }
-    struct survey survey = {&contents, extent, extent_windows(extent), NULL, false, why};
+    struct survey survey = {&contents, extent, extent_windows(extent), nullptr, false, why};
     survey.parts = NEW_ARRAY(struct statistics, survey.windows.count);
     pool_run(survey.windows.count, survey_window, &survey);
     const struct statistics *part = survey.parts;

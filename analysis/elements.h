@@ -11,7 +11,7 @@ struct extent {
     size_t region;
     uint64_t offset, size;
     const Type__Type *type;
-    const Cap__Image *image; /* or NULL */
+    const Cap__Image *image; /* or null */
 };
 
 /* An argument's own, which must have memory. */

@@ -18,7 +18,7 @@ char *findings_name_byte(const struct typed_call *typed, size_t argument, int64_
     for (size_t i = 0; i < type->n_fields && (within || *type->fields[0]->path); i++) {
         const Type__Field *field = type->fields[i];
         uint64_t index = (within - field->offset) / scalar_size(field->scalar);
-        char *path = within >= field->offset && index < field->count ? field_path(field, index) : NULL;
+        char *path = within >= field->offset && index < field->count ? field_path(field, index) : nullptr;
         if (path)
             text_append(&text, "", "%s", path);
         free(path);
@@ -190,7 +190,7 @@ static char *describe(const struct scene *scene, const struct log_entry *entry, 
 
 static struct source_line find_line(const struct scene *scene, const struct actor *actor)
 {
-    const char *file = actor->file && strcmp(actor->file, "input.cl") != 0 ? actor->file : NULL;
+    const char *file = actor->file && strcmp(actor->file, "input.cl") != 0 ? actor->file : nullptr;
     return actor->line
                ? line_find(scene->reader, scene->call->kernel->build, file, actor->line, actor->quoted)
                : (struct source_line){.header = -1};
@@ -226,7 +226,7 @@ void findings_add_entry(struct findings *findings, const struct scene *scene, co
            !(findings->items[place].identity && !strcmp(findings->items[place].identity, identity)))
         place++;
     if (place == findings->count)
-        APPEND(findings->items, findings->count, (struct finding){0});
+        APPEND(findings->items, findings->count, (struct finding){});
     struct finding *finding = &findings->items[place];
     /* Oclgrind's threads report in any order. The lowest work-item speaks for all, so that runs agree. */
     if (finding->count++ && !comes_before(first->item, finding->item)) {
@@ -248,7 +248,7 @@ void findings_add_entry(struct findings *findings, const struct scene *scene, co
         argument = findings_nearest_argument(scene->call, scene->typed, region, &finding->offset,
                                              finding->source.text);
     }
-    finding->argument = argument >= 0 ? COPY(argument_label(scene->typed, argument)) : NULL;
+    finding->argument = argument >= 0 ? COPY(argument_label(scene->typed, argument)) : nullptr;
     finding->message = describe(scene, entry, finding, argument);
 }
 
@@ -257,5 +257,5 @@ void findings_free(struct findings *findings)
     for (size_t i = 0; i < findings->count; i++)
         finding_free(&findings->items[i]);
     free(findings->items);
-    *findings = (struct findings){0};
+    *findings = (struct findings){};
 }

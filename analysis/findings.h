@@ -9,12 +9,12 @@
 struct finding {
     const char *kind; /* static: "invalid-write", "data-race" and so on */
     char *message;
-    char *argument; /* its name, or NULL */
+    char *argument; /* its name, or null */
     int64_t offset; /* from the argument's start, in bytes */
     uint64_t count;
     uint32_t line, other_line; /* as the compiler counts; 0 if unknown. A race has two */
     struct source_line source, other_source;
-    char *identity;   /* findings with the same are merged; may be NULL */
+    char *identity;   /* findings with the same are merged; may be null */
     uint64_t item[3]; /* the work-item that the message names */
 };
 

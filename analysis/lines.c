@@ -18,7 +18,7 @@ static bool follow_directive(const char *text, const char *wanted, uint32_t *num
     text += strspn(text, " \t");
     if (!isdigit((unsigned char)*text))
         return false;
-    char *end = NULL;
+    char *end = nullptr;
     *number = (uint32_t)strtoul(text, &end, 10);
     const char *name = end + strspn(end, " \t");
     if (*name++ == '"') {
@@ -32,8 +32,8 @@ static bool follow_directive(const char *text, const char *wanted, uint32_t *num
 /* As strsep, for lines that end in LF, CR LF or CR. */
 static char *next_line(char **rest)
 {
-    char *line = *rest, *end = line ? strpbrk(line, "\r\n") : NULL;
-    *rest = end ? end + 1 + (end[0] == '\r' && end[1] == '\n') : NULL;
+    char *line = *rest, *end = line ? strpbrk(line, "\r\n") : nullptr;
+    *rest = end ? end + 1 + (end[0] == '\r' && end[1] == '\n') : nullptr;
     if (end)
         *end = '\0';
     return line;
@@ -44,7 +44,7 @@ static bool search_text(const struct reader *reader, uint64_t blob, bool named, 
                         uint32_t line, struct source_line *found)
 {
     struct failure ignored;
-    char *whole = contents_load(reader, blob, NULL, &ignored), *rest = whole;
+    char *whole = contents_load(reader, blob, nullptr, &ignored), *rest = whole;
     if (whole && text_starts(whole, "\xef\xbb\xbf"))
         rest += strlen("\xef\xbb\xbf");
     uint32_t number = 1, actual = 1;
@@ -59,7 +59,7 @@ static bool search_text(const struct reader *reader, uint64_t blob, bool named, 
         found->actual = actual;
     }
     free(whole);
-    return found->text != NULL;
+    return found->text != nullptr;
 }
 
 static bool is_header(const Cap__Build *build, const Cap__Header *header, const char *file)

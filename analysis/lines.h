@@ -8,11 +8,11 @@ struct source_line {
     uint64_t build;  /* that has it; 0 if it was not found */
     int header;      /* its index in that build, or -1 for the source */
     uint32_t actual; /* its number there, which #line may have hidden from the compiler */
-    char *file;      /* the name to show; NULL for the program's own source */
-    char *text;      /* trimmed; NULL if it was not found */
+    char *file;      /* the name to show; null for the program's own source */
+    char *text;      /* trimmed; null if it was not found */
 };
 
-/* `file` is NULL for the program's own source. `hint`, which may be NULL, is what the line is thought to be,
+/* `file` is null for the program's own source. `hint`, which may be null, is what the line is thought to be,
  * and decides between the parts of a linked program. */
 struct source_line line_find(struct reader *reader, uint64_t build, const char *file, uint32_t line,
                              const char *hint);

@@ -14,7 +14,7 @@ static int by_text(const void *left, const void *right)
 
 void lookup_open(struct lookup *lookup, const Cap__Build *build)
 {
-    *lookup = (struct lookup){0};
+    *lookup = (struct lookup){};
     for (size_t i = 0; i < build->n_headers; i++)
         if (!build->headers[i]->embedded)
             APPEND(lookup->headers, lookup->header_count, path_resolve("/", build->headers[i]->path));
@@ -42,15 +42,15 @@ void lookup_close(struct lookup *lookup)
     free(lookup->folders);
 }
 
-/* The lookup's own copy of the path, or NULL. */
+/* The lookup's own copy of the path, or null. */
 static const char *find_saved(const struct lookup *lookup, const char *folder, const char *name)
 {
     char *path = path_resolve(folder, name),
          **found = lookup->headers
                        ? bsearch(&path, lookup->headers, lookup->header_count, sizeof path, by_text)
-                       : NULL;
+                       : nullptr;
     free(path);
-    return found ? *found : NULL;
+    return found ? *found : nullptr;
 }
 
 /* Whether `name`, on its way from `folder`, takes a ".." at the root. */
@@ -76,11 +76,11 @@ static char *path_to_nowhere(const char *folder, const char *name)
 char *lookup_redirect(const struct lookup *lookup, const char *beside, const char *name, bool computed)
 {
     if (*name != '/' && !passes_root("/", name))
-        return NULL;
-    const char *found = beside ? find_saved(lookup, beside, name) : NULL;
+        return nullptr;
+    const char *found = beside ? find_saved(lookup, beside, name) : nullptr;
     bool escapes = *name == '/' || (beside && passes_root(beside, name)), ambiguous = false;
     if (found && !escapes)
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < lookup->folder_count; i++) {
         const char *other = find_saved(lookup, lookup->folders[i], name);
         escapes |= passes_root(lookup->folders[i], name);
@@ -91,7 +91,7 @@ char *lookup_redirect(const struct lookup *lookup, const char *beside, const cha
         return path_to_nowhere(beside ? beside : *lookup->folders, name);
     /* Even a name that stays inside is tried from the driver's own folders too. But where only the driver
      * knows which header is meant, fixing one could build another program. */
-    return escapes || !(computed || ambiguous) ? COPY(found) : NULL;
+    return escapes || !(computed || ambiguous) ? COPY(found) : nullptr;
 }
 
 bool lookup_is_embedded(const Cap__Build *build, const Cap__Header *includer, const char *name)

@@ -15,9 +15,9 @@ struct lookup {
 void lookup_open(struct lookup *lookup, const Cap__Build *build);
 void lookup_close(struct lookup *lookup);
 
-/* NULL if a compiler can be left to find `name` among the laid-out headers. Else the path to give it in
+/* Null if a compiler can be left to find `name` among the laid-out headers. Else the path to give it in
  * place of that, for the caller to free: a saved header's, or one that exists nowhere. `beside` is the folder
- * that is searched first, or NULL. A `computed` name may be another on another device. */
+ * that is searched first, or null. A `computed` name may be another on another device. */
 char *lookup_redirect(const struct lookup *lookup, const char *beside, const char *name, bool computed);
 
 /* Whether `name` leads from the embedded header `includer` to another. A driver keeps those in one folder. */

@@ -22,7 +22,7 @@ static bool find_inheritance(struct nan_births *births, const struct reader *rea
     for (size_t i = 0; !births->inherited_from && i < call->launch->n_arguments; i++) {
         const Cap__Argument *argument = call->launch->arguments[i];
         const Type__Type *type = typed->arguments[i].type;
-        struct statistics statistics = {0};
+        struct statistics statistics = {};
         if (!type_has_floats(type))
             continue;
         if (argument_has_memory(argument)) {
@@ -44,15 +44,15 @@ bool nans_find(struct nan_births *births, const struct reader *reader, const str
     size_t count = 0;
     struct extent *extents = extents_of_call(call, typed, &count);
     bool searched = true;
-    *births = (struct nan_births){0};
+    *births = (struct nan_births){};
     for (const struct extent *extent = extents; searched && extent && extent < extents + count; extent++) {
-        struct tally tally = {0};
+        struct tally tally = {};
         births->untyped |= extent->argument >= 0 &&
                            typed->arguments[extent->argument].origin == TYPE_UNKNOWN &&
                            before[extent->region] != after[extent->region];
         if (type_has_floats(extent->type))
             searched = compare_extent(&tally, extent, (struct version){reader, before},
-                                      (struct version){reader, after}, &(struct tolerance){0}, why);
+                                      (struct version){reader, after}, &(struct tolerance){}, why);
         if (tally.first_new_special.field)
             APPEND(births->changes.differences, births->changes.count,
                    (struct difference){*extent, extent_label(extent, call, typed), tally});
@@ -67,5 +67,5 @@ void nan_births_free(struct nan_births *births)
 {
     comparison_free(&births->changes);
     free(births->inherited_from);
-    births->inherited_from = NULL;
+    births->inherited_from = nullptr;
 }

@@ -6,7 +6,7 @@
 
 struct nan_births {
     struct comparison changes; /* from the inputs to the outputs, of the arguments that gained some */
-    char *inherited_from;      /* an argument that had some before the call, or NULL */
+    char *inherited_from;      /* an argument that had some before the call, or null */
     bool untyped;              /* an argument of unknown type changed, and may hide some */
 };
 

@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdckdint.h>
 
 #define MAGIC "\x93NUMPY"
 enum { MAGIC_SIZE = 6, MOST_AXES = 32, MOST_SCALARS = 1 << 20, DEEPEST = 32 };
@@ -40,10 +41,10 @@ static bool take(const char **at, const char *token)
 /* Returns where the string's text starts. */
 static const char *take_string(const char **at)
 {
-    const char *start = take(at, "'") || take(at, "\"") ? *at : NULL,
-               *end = start ? strchr(start, start[-1]) : NULL;
+    const char *start = take(at, "'") || take(at, "\"") ? *at : nullptr,
+               *end = start ? strchr(start, start[-1]) : nullptr;
     *at = end ? end + 1 : *at;
-    return end ? start : NULL;
+    return end ? start : nullptr;
 }
 
 static bool take_shape(const char **at, uint64_t *axes, size_t *count, uint64_t *product)
@@ -56,7 +57,7 @@ static bool take_shape(const char **at, uint64_t *axes, size_t *count, uint64_t 
         if (*count == MOST_AXES || !isdigit((unsigned char)**at))
             return false;
         axes[*count] = strtoull(*at, (char **)at, 10);
-        if (__builtin_mul_overflow(*product, axes[(*count)++], product))
+        if (ckd_mul(product, *product, axes[(*count)++]))
             return false;
         take(at, "L");
         take(at, ",");
@@ -68,7 +69,7 @@ static bool add_scalar(struct array *array, const char *code)
 {
     bool swapped = *code == '>';
     code += *code && strchr("<>|=", *code);
-    uint64_t size = *code ? strtoull(code + 1, NULL, 10) : 0;
+    uint64_t size = *code ? strtoull(code + 1, nullptr, 10) : 0;
     int parts = *code == 'c' ? 2 : 1;
     if (*code == 'V' && size < MOST_SCALARS) {
         array->item_size += size;
@@ -117,7 +118,7 @@ static bool take_dtype(struct array *array, const char **at, int depth)
             return false;
         /* PyOpenCL's vectors give each field a title beside its name. */
         if (!(take(at, "(") ? take_string(at) && take(at, ",") && take_string(at) && take(at, ")")
-                            : take_string(at) != NULL) ||
+                            : take_string(at) != nullptr) ||
             !take(at, ",") || !take_dtype(array, at, depth + 1) ||
             (take(at, ",") && !repeat_field(array, at, first, start)) || !take(at, ")"))
             return false;
@@ -156,7 +157,7 @@ static const uint8_t *open_array(struct array *array, const uint8_t *file, size_
         memcpy(&length, file + start - width, width);
     if (!npy_is(file, size) || size < start + length) {
         failure_set(why, "its .npy header is cut off");
-        return NULL;
+        return nullptr;
     }
     char *header = must(strndup((const char *)file + start, length));
     uint64_t held = size - start - length;
@@ -166,12 +167,12 @@ static const uint8_t *open_array(struct array *array, const uint8_t *file, size_
          FAIL(why, "its header tells of %" PRIu64 " items of %" PRIu64 " bytes, and %" PRIu64 " bytes follow",
               array->items, array->item_size, held));
     free(header);
-    return opened ? file + start + length : NULL;
+    return opened ? file + start + length : nullptr;
 }
 
 static struct cell *cells_of_type(const Type__Type *type, size_t *count)
 {
-    struct cell *cells = NULL;
+    struct cell *cells = nullptr;
     *count = 0;
     for (size_t f = 0; f < type->n_fields; f++) {
         const Type__Field *field = type->fields[f];
@@ -267,9 +268,9 @@ static bool fill(const struct array *array, const uint8_t *items, const Type__Ty
 bool npy_read(const void *file, size_t size, const Type__Type *type, uint64_t count, void *elements,
               struct failure *why)
 {
-    struct array array = {0};
+    struct array array = {};
     const uint8_t *items = open_array(&array, file, size, why);
-    uint8_t *straight = items ? straighten(&array, items) : NULL;
+    uint8_t *straight = items ? straighten(&array, items) : nullptr;
     bool filled = straight && fill(&array, straight, type, count, elements, why);
     free(straight);
     free(array.cells);

@@ -31,25 +31,25 @@ static void read_headline(struct log_entry *entry, const char *headline)
     while (start > headline && start[-1] != ' ')
         start--;
     snprintf(entry->space, sizeof entry->space, "%.*s", (int)(end - start), start);
-    entry->address = strtoull(end + strlen(marker), NULL, 16);
+    entry->address = strtoull(end + strlen(marker), nullptr, 16);
 }
 
 static void read_item(struct actor *actor, const char *line)
 {
     const char *at = strstr(line, "Global(");
-    char *end = NULL;
+    char *end = nullptr;
     for (size_t i = 0; at && *at && i < COUNT(actor->item); i++, at = end)
         actor->item[i] = strtoull(at + (i ? 1 : strlen("Global(")), &end, 10);
-    actor->has_item = at != NULL;
+    actor->has_item = at != nullptr;
 }
 
 static void read_place(struct actor *actor, char *line)
 {
     char *file = strstr(line, " of ");
-    actor->line = (uint32_t)strtoul(line + strlen("At line "), NULL, 10);
+    actor->line = (uint32_t)strtoul(line + strlen("At line "), nullptr, 10);
     if (file && text_ends(file, ":"))
         file[strlen(file) - 1] = '\0';
-    actor->file = file ? file + strlen(" of ") : NULL;
+    actor->file = file ? file + strlen(" of ") : nullptr;
 }
 
 static void read_detail(struct log_entry *entry, struct actor **actor, char *line)
@@ -72,9 +72,9 @@ static void read_detail(struct log_entry *entry, struct actor **actor, char *lin
 /* An entry is a headline and then lines that begin with a tab, of which the first names the kernel. */
 struct oclgrind_log oclgrind_log_parse(char *text)
 {
-    struct oclgrind_log log = {0};
-    struct log_entry *entry = NULL;
-    struct actor *actor = NULL;
+    struct oclgrind_log log = {};
+    struct log_entry *entry = nullptr;
+    struct actor *actor = nullptr;
     const char *previous = "";
     for (char *line; (line = strsep(&text, "\n")); previous = line) {
         bool fatal = text_starts(previous, "OCLGRIND FATAL ERROR");
@@ -88,8 +88,8 @@ struct oclgrind_log oclgrind_log_parse(char *text)
         } else if (*line == '\t' && entry) {
             read_detail(entry, &actor, line + 1);
         } else {
-            entry = NULL;
-            log.cut_short |= strstr(line, "suppressing further errors") != NULL;
+            entry = nullptr;
+            log.cut_short |= strstr(line, "suppressing further errors") != nullptr;
         }
     }
     return log;

@@ -2,7 +2,6 @@
 #ifndef ANALYSIS_OCLGRIND_LOG_H
 #define ANALYSIS_OCLGRIND_LOG_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -15,7 +14,7 @@ struct actor {
 };
 
 struct log_entry {
-    const char *kind; /* as in --json; NULL for a failure of the simulator */
+    const char *kind; /* as in --json; null for a failure of the simulator */
     const char *headline, *detail;
     char space[16]; /* "global", "local" and so on, or "" if it gives no address */
     uint64_t address;

@@ -41,7 +41,7 @@ enum option_class option_classify(const struct words *words, size_t *index)
          OPTION_VENDOR},
     };
     size_t skip = 0;
-    const struct word *macro = NULL;
+    const struct word *macro = nullptr;
     if (words_include_folder(words, index) || words_forced_include(words, index))
         return OPTION_PATH;
     if ((macro = words_value(words, index, "-D", &skip)) || (macro = words_value(words, index, "-U", &skip)))

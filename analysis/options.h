@@ -21,7 +21,7 @@ enum option_class option_classify(const struct words *words, size_t *index);
 bool option_hides_another(const char *raw);
 
 /* The options without those whose class is in the set `classes` (of 1 << class), for the caller to free.
- * Those are appended to `*removed`, unless that is NULL. */
+ * Those are appended to `*removed`, unless that is null. */
 char *options_without(const char *options, unsigned classes, char **removed);
 
 #endif

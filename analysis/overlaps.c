@@ -30,7 +30,7 @@ char *overlaps_remark(struct lazy_types *types)
 {
     size_t first = 0, second = 0;
     if (!find_clash(types->call, true, &first, &second))
-        return NULL;
+        return nullptr;
     const struct typed_call *typed = lazy_types_get(types);
     char *remark = COPY(argument_label(typed, first));
     text_append(&remark, " and ",
@@ -41,7 +41,7 @@ char *overlaps_remark(struct lazy_types *types)
 
 void overlaps_note(struct result *result, struct lazy_types *types)
 {
-    char *remark = result->verdict == VERDICT_DIFFERS ? overlaps_remark(types) : NULL;
+    char *remark = result->verdict == VERDICT_DIFFERS ? overlaps_remark(types) : nullptr;
     if (remark)
         text_append(&result->note, "; ", "%s", remark);
     free(remark);

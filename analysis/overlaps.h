@@ -6,7 +6,7 @@
 
 bool call_has_overlaps(const struct call *call);
 
-/* Names two such arguments whose memory the call may have changed, for the caller to free; else NULL. */
+/* Names two such arguments whose memory the call may have changed, for the caller to free; else null. */
 char *overlaps_remark(struct lazy_types *types);
 
 /* Adds that sentence to the notes of a result that differs. */

@@ -11,7 +11,7 @@ static bool sizes_equal(const uint64_t *a, size_t a_count, const uint64_t *b, si
     return a_count == b_count && (!a_count || !memcmp(a, b, a_count * sizeof *a));
 }
 
-/* Why the memory of two calls cannot be set side by side, or NULL. */
+/* Why the memory of two calls cannot be set side by side, or null. */
 static char *find_misfit(const struct call *a, const struct call *b)
 {
     if (a->launch->n_arguments != b->launch->n_arguments)
@@ -30,7 +30,7 @@ static char *find_misfit(const struct call *a, const struct call *b)
     for (size_t i = 0; i < a->region_count || i < b->region_count; i++)
         if (a->region_count != b->region_count || a->regions[i].shape->size != b->regions[i].shape->size)
             return COPY("its pointers lead to other allocations");
-    return NULL;
+    return nullptr;
 }
 
 static void list_other_values(const struct call *a, const struct call *b, struct lazy_types *types,
@@ -51,9 +51,9 @@ static void list_other_values(const struct call *a, const struct call *b, struct
             text_append(list, "; ", "%s is another", argument_label(typed, i));
             continue;
         }
-        struct tally tally = {0};
-        tally_elements(&tally, type, &(struct tolerance){0}, p->value.data, q->value.data, 0, 1);
-        char *path = tally.values ? field_path(tally.first.field, tally.first.index) : NULL;
+        struct tally tally = {};
+        tally_elements(&tally, type, &(struct tolerance){}, p->value.data, q->value.data, 0, 1);
+        char *path = tally.values ? field_path(tally.first.field, tally.first.index) : nullptr;
         if (path)
             text_append(list, "; ", "%s%s is %s against %s", argument_label(typed, i), path,
                         value_text(tally.first.expected, true).text,
@@ -72,7 +72,7 @@ static struct program_digest digest_program(struct reader *reader, uint64_t numb
         const Cap__Build *build = reader_definition(reader, RECORD_BUILD, builds[i], &ignored);
         digest.options = build->options;
         for (size_t h = 0; h <= build->n_headers; h++) {
-            struct blob_prefix key = {0};
+            struct blob_prefix key = {};
             contents_peek(reader, h ? build->headers[h - 1]->text : build->code, &key, &ignored);
             digest.code = hash_seeded(&key, sizeof key, digest.code);
         }
@@ -140,8 +140,8 @@ static void compare_memory(struct result *result, const struct recordings *recor
                            const struct pair *pair, struct lazy_types *types, struct version (*versions)[2])
 {
     const struct call *calls = pair->calls;
-    struct result inputs = {0};
-    char *values = NULL;
+    struct result inputs = {};
+    char *values = nullptr;
     list_other_values(&calls[0], &calls[1], types, &values);
     result_compare(result, types, versions[1][0], versions[1][1], &recordings->tolerance);
     if (result->verdict == VERDICT_DIFFERS)
@@ -160,7 +160,7 @@ static void compare_memory(struct result *result, const struct recordings *recor
         result->expected = versions[0][0];
         result->actual = versions[0][1];
         inputs.comparison = outputs;
-        result_conclude(result, VERDICT_DIFFERS, values ? "%s" : NULL, values);
+        result_conclude(result, VERDICT_DIFFERS, values ? "%s" : nullptr, values);
     }
     if (result->verdict == VERDICT_DIFFERS)
         note_circumstances(result, recordings, pair);
@@ -180,9 +180,9 @@ void pair_compare(const struct recordings *recordings, struct pair *pair, struct
                             .kernel = "",
                             .device = recordings->names[1],
                             .reference = recordings->names[0]};
-    struct version versions[2][2] = {0};
+    struct version versions[2][2] = {};
     struct failure why;
-    char *misfit = NULL;
+    char *misfit = nullptr;
     for (int side = 0; side < 2 && !result.reason; side++) {
         struct reader *reader = recordings->choices[side]->reader;
         if (numbers[side] && !calls[side].launch && !call_load(&calls[side], reader, numbers[side], &why))
@@ -191,7 +191,7 @@ void pair_compare(const struct recordings *recordings, struct pair *pair, struct
         for (int outputs = 0; outputs < 2; outputs++)
             versions[outputs][side] = (struct version){reader, call_blobs(&calls[side], outputs)};
     }
-    result.call = calls->launch ? calls : NULL;
+    result.call = calls->launch ? calls : nullptr;
     if (result.reason)
         ;
     else if (!numbers[0] || !numbers[1])

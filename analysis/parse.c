@@ -30,7 +30,7 @@ static void add_device_macros(Type__Request *request, const Cap__Device *device)
                                              {"Advanced Micro", "-D__AMD__=1"},
                                              {"pocl", "-DPOCL_DEVICE_ADDRESS_BITS=64"}};
     char *enabled = COPY("-cl-ext=-all"), *extensions = COPY(device->extensions), *rest = extensions,
-         *end = NULL;
+         *end = nullptr;
     for (size_t i = 0; i < device->n_features; i++)
         if (is_identifier(device->features[i]))
             text_append(&enabled, ",", "+%s", device->features[i]);
@@ -44,7 +44,7 @@ static void add_device_macros(Type__Request *request, const Cap__Device *device)
     add_argument(request, enabled);
     long major = strtol(device->version + strcspn(device->version, "0123456789"), &end, 10);
     add_argument(request, FORMAT("-D__OPENCL_VERSION__=%ld",
-                                 major % 10 * 100 + (*end ? strtol(end + 1, NULL, 10) % 10 * 10 : 0)));
+                                 major % 10 * 100 + (*end ? strtol(end + 1, nullptr, 10) % 10 * 10 : 0)));
     if (device->image_support)
         add_argument(request, COPY("-D__IMAGE_SUPPORT__=1"));
     for (size_t i = 0; i < COUNT(vendors); i++)
@@ -94,7 +94,7 @@ static bool add_file(Type__Request *request, char *name, char *text, size_t size
     file->name = name;
     file->text = (ProtobufCBinaryData){size, (uint8_t *)text};
     APPEND(request->files, request->n_files, file);
-    return text != NULL;
+    return text != nullptr;
 }
 
 static Type__Reply *ask_parser(const Type__Request *request, const char *folder, struct failure *why)
@@ -103,12 +103,12 @@ static Type__Reply *ask_parser(const Type__Request *request, const char *folder,
     char *program = place_in_library("clcap/clcap-parser");
     int complaints = memory_file("complaints");
     struct child parser;
-    Type__Reply *reply = NULL;
+    Type__Reply *reply = nullptr;
     if (access(program, X_OK)) {
         failure_set(why,
                     "this clcap was built without libclang: apt install libclang-dev, and build it again");
     } else if (child_start(&parser,
-                           &(struct child_plan){.command = (char *[]){program, (char *)folder, NULL},
+                           &(struct child_plan){.command = (char *[]){program, (char *)folder, nullptr},
                                                 .output = complaints,
                                                 .errors = complaints},
                            why)) {
@@ -134,8 +134,8 @@ static Type__Reply *ask_about(const struct reader *reader, const Cap__Build *bui
 {
     char *folder = place ? COPY(place) : scratch_folder(why);
     if (!folder)
-        return NULL;
-    struct source_tree tree = {0};
+        return nullptr;
+    struct source_tree tree = {};
     Type__Request *request = message_copy(&(Type__Request)TYPE__REQUEST__INIT);
     request->inclusions = inclusions;
     char *root = FORMAT("%s/root", folder);
@@ -145,19 +145,19 @@ static Type__Reply *ask_about(const struct reader *reader, const Cap__Build *bui
         message_set_text(&request->directory, path_resolve("/", build->directory));
         add_arguments(request, tree.options, device);
         add_file(request, COPY(PARSED_SOURCE), tree.source, tree.source_size);
-        tree.source = NULL;
+        tree.source = nullptr;
     }
     for (size_t i = 0, size = 0; ready && i < build->n_headers; i++)
         if (build->headers[i]->embedded) {
             char *text = source_of_header(reader, build->headers[i], &size, why);
             ready = add_file(request, FORMAT("./%s", build->headers[i]->path), text, text ? size : 0);
         }
-    Type__Reply *reply = ready ? ask_parser(request, folder, why) : NULL;
+    Type__Reply *reply = ready ? ask_parser(request, folder, why) : nullptr;
     if (reply && *reply->error) {
         failure_set(why, "the source does not parse: %s",
                     reply->error + (text_starts(reply->error, "clcap-") ? strlen("clcap-") : 0));
         record_free(reply);
-        reply = NULL;
+        reply = nullptr;
     }
     remove_tree(folder);
     free(folder);
@@ -170,7 +170,7 @@ static Type__Reply *ask_about(const struct reader *reader, const Cap__Build *bui
 Type__Reply *parse_build(const struct reader *reader, const Cap__Build *build, const Cap__Device *device)
 {
     struct failure why;
-    Type__Reply *reply = ask_about(reader, build, device, false, NULL, &why);
+    Type__Reply *reply = ask_about(reader, build, device, false, nullptr, &why);
     if (!reply) {
         reply = message_copy(&(Type__Reply)TYPE__REPLY__INIT);
         message_set_text(&reply->error, COPY(why.text));
@@ -187,7 +187,7 @@ Type__Reply *parse_inclusions(const struct reader *reader, const Cap__Build *bui
 uint64_t *source_builds(struct reader *reader, uint64_t number, size_t *count)
 {
     enum { MOST = 4096 };
-    uint64_t *seen = NULL, *sources = NULL;
+    uint64_t *seen = nullptr, *sources = nullptr;
     size_t seen_count = 0;
     struct failure ignored;
     *count = 0;

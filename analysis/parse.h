@@ -12,7 +12,7 @@
 /* The reply is the caller's to record_free; its `error` says why it holds nothing. */
 Type__Reply *parse_build(const struct reader *reader, const Cap__Build *build, const Cap__Device *device);
 
-/* A reply with only `inclusions`, or NULL. Makes `folder`, or a scratch folder if that is NULL, and removes
+/* A reply with only `inclusions`, or null. Makes `folder`, or a scratch folder if that is null, and removes
  * it again. */
 Type__Reply *parse_inclusions(const struct reader *reader, const Cap__Build *build, const Cap__Device *device,
                               const char *folder, struct failure *why);

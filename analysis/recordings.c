@@ -33,7 +33,7 @@ static struct likeness likeness_of(const struct reader *reader, const struct cal
     uint64_t inputs = shape;
     for (size_t i = 0; i < call->region_count; i++) {
         struct failure ignored;
-        struct blob_prefix key = {0};
+        struct blob_prefix key = {};
         contents_peek(reader, call->regions[i].before, &key, &ignored);
         inputs = mix(inputs, &key, sizeof key);
     }
@@ -55,7 +55,7 @@ static struct likeness read_call(void *context, int which)
     call_free(&side->call);
     return call_load(&side->call, side->reader, advance(side->reader, &side->read), &ignored)
                ? likeness_of(side->reader, &side->call)
-               : (struct likeness){0};
+               : (struct likeness){};
 }
 
 static bool take_calls(void *context, bool first, bool second)
@@ -70,7 +70,7 @@ static bool take_calls(void *context, bool first, bool second)
         pair.numbers[which] = advance(sides[which].reader, &sides[which].taken);
         if (pair.numbers[which] == sides[which].call.number) {
             pair.calls[which] = sides[which].call;
-            sides[which].call = (struct call){0};
+            sides[which].call = (struct call){};
         }
     }
     bool wanted = pair.numbers[0]

@@ -16,14 +16,14 @@ struct job {
     struct failure *why;
     struct lookup lookup;
     bool asked;
-    Type__Reply *reached; /* once asked; NULL if the parser failed */
+    Type__Reply *reached; /* once asked; null if the parser failed */
 };
 
 /* The source or a header. */
 struct text {
-    const Cap__Header *header; /* NULL for the source */
+    const Cap__Header *header; /* null for the source */
     char *path;                /* as the parser has it, resolved */
-    char *folder;              /* NULL unless the text is a file */
+    char *folder;              /* null unless the text is a file */
     Cap__AbsoluteInclude *const *recorded;
     size_t recorded_count;
     Cap__AbsoluteInclude ***redirects;
@@ -56,8 +56,8 @@ static char *redirect_name(const struct job *job, const struct text *text, const
 {
     if (quoted && text->header && text->header->embedded &&
         lookup_is_embedded(job->build, text->header, name))
-        return NULL;
-    return lookup_redirect(&job->lookup, quoted ? text->folder : NULL, name, computed);
+        return nullptr;
+    return lookup_redirect(&job->lookup, quoted ? text->folder : nullptr, name, computed);
 }
 
 static char *redirect_literal(const struct job *job, const struct text *text, const char *operand)
@@ -117,8 +117,8 @@ static bool redirect_computed(struct job *job, const struct text *text, size_t s
 {
     if (!job->asked)
         ask_parser(job);
-    const char *name = NULL;
-    char *path = NULL;
+    const char *name = nullptr;
+    char *path = nullptr;
     bool several = false;
     for (size_t i = 0; job->reached && i < job->reached->n_inclusions; i++) {
         const Type__Inclusion *inclusion = job->reached->inclusions[i];
@@ -142,7 +142,7 @@ static const char *recorded_path(struct text *text, size_t offset)
         text->recorded++;
     return text->recorded_count && (*text->recorded)->offset == offset && *(*text->recorded)->path == '/'
                ? (*text->recorded)->path
-               : NULL;
+               : nullptr;
 }
 
 /* Takes over the text's names. */
@@ -151,7 +151,7 @@ static bool redirect_text(struct job *job, struct text text)
     size_t size = 0;
     char *bytes =
         contents_load(job->reader, text.header ? text.header->text : job->build->code, &size, job->why);
-    bool sound = bytes != NULL;
+    bool sound = bytes != nullptr;
     struct directive directive;
     for (size_t start = 0, position = 0; sound && directive_next(bytes, size, &position, &directive);
          start = position) {
@@ -160,7 +160,7 @@ static bool redirect_text(struct job *job, struct text text)
             redirect_tests(job, &text, bytes, &directive);
         else if (recorded || literal_length(directive.rest))
             add_redirect(&text, directive.offset, directive.length,
-                         recorded ? lookup_redirect(&job->lookup, NULL, recorded, false)
+                         recorded ? lookup_redirect(&job->lookup, nullptr, recorded, false)
                                   : redirect_literal(job, &text, directive.rest));
         else
             sound = redirect_computed(job, &text, start, &directive);
@@ -177,23 +177,24 @@ Cap__Build *redirects_make(const struct reader *reader, const Cap__Build *build,
     Cap__Build *copy = copy_without_redirects(build);
     if (build->form != CAP__BUILD__FORM__SOURCE)
         return copy;
-    struct job job = {reader, build, device, folder, note, why, {0}, false, NULL};
+    struct job job = {reader, build, device, folder, note, why, {}, false, nullptr};
     lookup_open(&job.lookup, build);
-    bool sound = redirect_text(&job, (struct text){NULL, path_resolve(build->directory, PARSED_SOURCE), NULL,
-                                                   build->absolute_includes, build->n_absolute_includes,
-                                                   &copy->absolute_includes, &copy->n_absolute_includes});
+    bool sound =
+        redirect_text(&job, (struct text){nullptr, path_resolve(build->directory, PARSED_SOURCE), nullptr,
+                                          build->absolute_includes, build->n_absolute_includes,
+                                          &copy->absolute_includes, &copy->n_absolute_includes});
     for (size_t i = 0; sound && i < build->n_headers; i++) {
         const Cap__Header *header = build->headers[i];
         char *path = path_resolve(header->embedded ? build->directory : "/", header->path);
-        sound = redirect_text(&job,
-                              (struct text){header, path, header->embedded ? NULL : path_resolve(path, ".."),
-                                            header->absolute_includes, header->n_absolute_includes,
-                                            &copy->headers[i]->absolute_includes,
-                                            &copy->headers[i]->n_absolute_includes});
+        sound = redirect_text(&job, (struct text){header, path,
+                                                  header->embedded ? nullptr : path_resolve(path, ".."),
+                                                  header->absolute_includes, header->n_absolute_includes,
+                                                  &copy->headers[i]->absolute_includes,
+                                                  &copy->headers[i]->n_absolute_includes});
     }
     lookup_close(&job.lookup);
     record_free(job.reached);
     if (!sound)
         record_free(copy);
-    return sound ? copy : NULL;
+    return sound ? copy : nullptr;
 }

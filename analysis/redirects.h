@@ -9,7 +9,7 @@
 #include "format/reader.h"
 
 /* A copy of the build whose `absolute_includes` list all those names, for source_tree_write and then
- * record_free; NULL on failure. `device` and `folder` are for parse_inclusions; if that fails, `*note` is
+ * record_free; null on failure. `device` and `folder` are for parse_inclusions; if that fails, `*note` is
  * added to. */
 Cap__Build *redirects_make(const struct reader *reader, const Cap__Build *build, const Cap__Device *device,
                            const char *folder, char **note, struct failure *why);

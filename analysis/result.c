@@ -39,7 +39,7 @@ void result_compare(struct result *result, struct lazy_types *types, struct vers
                            actual, tolerance, &why)))
         result_conclude(result, VERDICT_ERROR, "not compared: %s", why.text);
     else
-        result_conclude(result, result->comparison.count ? VERDICT_DIFFERS : VERDICT_MATCH, NULL);
+        result_conclude(result, result->comparison.count ? VERDICT_DIFFERS : VERDICT_MATCH, nullptr);
 }
 
 bool result_is_rounding(const struct result *result)
@@ -70,5 +70,5 @@ void result_free(struct result *result)
     free(result->coverage);
     comparison_free(&result->comparison);
     findings_free(&result->findings);
-    *result = (struct result){0};
+    *result = (struct result){};
 }

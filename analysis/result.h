@@ -24,23 +24,23 @@ struct result {
     bool is_build;
     const char *kernel;      /* "" if unknown */
     const char *device;      /* its selector; or the other capture's name */
-    const struct call *call; /* NULL for a build, or a call that could not be read */
+    const struct call *call; /* null for a build, or a call that could not be read */
 
-    const Cap__Device *description; /* of the device that ran it; may be NULL */
+    const Cap__Device *description; /* of the device that ran it; may be null */
     bool edited;
     struct repeats repeats;
 
     enum verdict verdict;
     enum exit_status status;
-    char *reason, *note, *log, *printed; /* each may be NULL */
+    char *reason, *note, *log, *printed; /* each may be null */
 
     /* Set if anything was compared. */
-    const struct typed_call *typed; /* NULL if the bytes were the same, and no types were needed */
+    const struct typed_call *typed; /* null if the bytes were the same, and no types were needed */
     const char *reference;          /* what gave the expected values: "recorded", a device or a capture */
     struct version expected, actual;
     struct comparison comparison;
     bool odd_one_out;
-    char *peers; /* how it stands with the other devices, or NULL */
+    char *peers; /* how it stands with the other devices, or null */
 
     bool checked; /* so that `findings` means something even if empty */
     struct findings findings;
@@ -51,9 +51,9 @@ struct result {
     bool inputs_differ; /* the comparison is then of the inputs */
 };
 
-/* Sets the verdict, the status that follows from it, and the reason if `format` is not NULL. */
-void result_conclude(struct result *result, enum verdict verdict, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+/* Sets the verdict, the status that follows from it, and the reason if `format` is not null. */
+[[gnu::format(printf, 3, 4)]]
+void result_conclude(struct result *result, enum verdict verdict, const char *format, ...);
 
 /* Types are found only when some bytes differ, since that takes a parse. */
 struct lazy_types {

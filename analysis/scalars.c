@@ -90,8 +90,9 @@ static size_t count_within(Type__Scalar scalar, const char *bytes, size_t count,
 }
 
 /* The commonest types get loops of their own. */
-__attribute__((flatten)) size_t values_within(Type__Scalar scalar, const char *bytes, size_t count,
-                                              size_t stride, double low, double high)
+[[gnu::flatten]]
+size_t values_within(Type__Scalar scalar, const char *bytes, size_t count, size_t stride, double low,
+                     double high)
 {
     switch (scalar) {
 #define LOOP_FOR(name)         \
@@ -142,7 +143,7 @@ static void format_real(struct value value, char *text, size_t size)
     do
         snprintf(text, size, "%.*g", digits, real);
     while (digits++ < DBL_DECIMAL_DIG &&
-           value_from_real(value.scalar, strtod(text, NULL)).bits != value.bits);
+           value_from_real(value.scalar, strtod(text, nullptr)).bits != value.bits);
 }
 
 struct value_text value_text(struct value value, bool exact)

@@ -4,8 +4,6 @@
 
 #include "analysis/types.pb-c.h"
 
-#include <stdbool.h>
-
 struct value {
     Type__Scalar scalar;
     uint64_t bits;

@@ -17,7 +17,7 @@ static char *walk(const char *directory, const char *path, const char *folder)
     size_t length = 0;
     for (char *rest = whole, *part; (part = strsep(&rest, "/"));) {
         if (!strcmp(part, "..")) {
-            char *passed = folder ? FORMAT("%s%s/", folder, out) : NULL;
+            char *passed = folder ? FORMAT("%s%s/", folder, out) : nullptr;
             if (passed)
                 make_folders(passed);
             free(passed);
@@ -36,7 +36,7 @@ static char *walk(const char *directory, const char *path, const char *folder)
 
 char *path_resolve(const char *directory, const char *path)
 {
-    return walk(directory, path, NULL);
+    return walk(directory, path, nullptr);
 }
 
 /* An absolute name becomes a relative one, found through a last -I that leads to the mirror's root. */
@@ -81,7 +81,7 @@ char *source_of_header(const struct reader *reader, const Cap__Header *header, s
 static bool write_header(const struct reader *reader, const Cap__Header *header, const char *folder,
                          struct failure *why)
 {
-    char *inside = walk("/", header->path, folder), *path = FORMAT("%s%s", folder, inside), *text = NULL;
+    char *inside = walk("/", header->path, folder), *path = FORMAT("%s%s", folder, inside), *text = nullptr;
     size_t size = 0;
     bool written = !access(path, F_OK) || ((text = source_of_header(reader, header, &size, why)) &&
                                            write_new_file(path, text, size, why));
@@ -98,7 +98,7 @@ static char *relative_path(const char *from, const char *to)
     for (size_t i = 0; i == 0 || (from[i - 1] && from[i - 1] == to[i - 1]); i++)
         if ((!from[i] || from[i] == '/') && (!to[i] || to[i] == '/'))
             common = i;
-    char *path = NULL;
+    char *path = nullptr;
     for (const char *at = from + common; at[0] && at[1]; at++)
         if (*at == '/')
             text_append(&path, "/", "..");
@@ -151,7 +151,7 @@ static void redirect_options(struct source_tree *tree, const Cap__Build *build, 
     bool changed = false;
     for (size_t i = 0; i < words.count; i++) {
         const char *path = words_include_folder(&words, &i),
-                   *forced = path ? NULL : words_forced_include(&words, &i);
+                   *forced = path ? nullptr : words_forced_include(&words, &i);
         size_t first = i;
         if (path) {
             add_path_option(tree, "-I", directory, path, folder);
@@ -195,7 +195,7 @@ bool source_tree_write(struct source_tree *tree, const struct reader *reader, co
             return false;
     tree->source = load_redirected(reader, build->code, build->absolute_includes, build->n_absolute_includes,
                                    &tree->source_size, why);
-    return tree->source != NULL;
+    return tree->source != nullptr;
 }
 
 void source_tree_free(struct source_tree *tree)
@@ -204,5 +204,5 @@ void source_tree_free(struct source_tree *tree)
     free(tree->directory);
     free(tree->options);
     free(tree->dropped);
-    *tree = (struct source_tree){0};
+    *tree = (struct source_tree){};
 }

@@ -12,7 +12,7 @@ struct source_tree {
     size_t source_size;
     char *directory; /* where the compiler must run: the folder's copy of the recorded one */
     char *options;   /* with each path relative to that directory, and only options that are safe */
-    char *dropped;   /* the other options, or NULL */
+    char *dropped;   /* the other options, or null */
 };
 
 /* `folder` is empty or absent. Embedded headers are not written. Free the tree also on failure. */

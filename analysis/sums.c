@@ -5,7 +5,7 @@
 #include <string.h>
 
 #ifdef __x86_64__
-#define WIDENED __attribute__((target_clones("avx2", "default")))
+#define WIDENED [[gnu::target_clones("avx2", "default")]]
 #else
 #define WIDENED
 #endif

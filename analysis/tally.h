@@ -13,7 +13,7 @@ struct tolerance {
 
 struct mismatch {
     uint64_t element;
-    const Type__Field *field; /* NULL if there is no mismatch */
+    const Type__Field *field; /* null if there is no mismatch */
     uint64_t index;           /* within the field */
     struct value expected, actual;
 };

@@ -43,7 +43,7 @@ const Type__Type *type_builtin(const char *name)
             return simple_type(candidate, field, scalar_size(scalar) * (widths[i] == 3 ? 4 : widths[i]));
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 const Type__Type *type_of_bytes(void)
@@ -95,7 +95,7 @@ const Type__Type *type_of_pixel(const Cap__Image *image)
     field.channels = (char *)orders[o].channels;
     field.count = strlen(field.channels);
     field.form = TYPE__FIELD__FORM__CHANNELS;
-    field.quantized = strstr(types[t].name, "norm") != NULL;
+    field.quantized = strstr(types[t].name, "norm") != nullptr;
     char name[32];
     snprintf(name, sizeof name, "%s %s", field.channels, types[t].name);
     return simple_type(name, field, image->pixel_size);
@@ -120,7 +120,7 @@ bool type_valid(const Type__Type *type)
 const Type__Field *type_dense_field(const Type__Type *type)
 {
     const Type__Field *field = *type->fields;
-    return type->n_fields == 1 && field->count * scalar_size(field->scalar) == type->size ? field : NULL;
+    return type->n_fields == 1 && field->count * scalar_size(field->scalar) == type->size ? field : nullptr;
 }
 
 bool type_has_floats(const Type__Type *type)

@@ -12,22 +12,22 @@
 /* These types last as long as the process. */
 const Type__Type *type_of_bytes(void);
 
-/* A scalar or vector type, such as "uint", "unsigned int" or "float4"; else NULL. */
+/* A scalar or vector type, such as "uint", "unsigned int" or "float4"; else null. */
 const Type__Type *type_builtin(const char *name);
 
-/* NULL for a format that clcap does not know. */
+/* Null for a format that clcap does not know. */
 const Type__Type *type_of_pixel(const Cap__Image *image);
 
 /* Whether fields lie in order within the type, so that it is safe to use. */
 bool type_valid(const Type__Type *type);
 
-/* The one field of a type that has no other and no padding, or NULL. */
+/* The one field of a type that has no other and no padding, or null. */
 const Type__Field *type_dense_field(const Type__Type *type);
 
 bool type_has_floats(const Type__Type *type);
 bool type_has_padding(const Type__Type *type);
 
-/* Whether two protobuf-c messages, such as types, hold the same. Either may be NULL. */
+/* Whether two protobuf-c messages, such as types, hold the same. Either may be null. */
 bool messages_equal(const void *a, const void *b);
 
 /* How many scalars an element has. */

@@ -22,7 +22,7 @@ struct typing {
 struct typing *typing_open(struct reader *reader, char *const *overrides, size_t count)
 {
     struct typing *typing = NEW(struct typing);
-    *typing = (struct typing){reader, overrides, count, NULL};
+    *typing = (struct typing){reader, overrides, count, nullptr};
     return typing;
 }
 
@@ -38,21 +38,21 @@ void typing_close(struct typing *typing)
 
 const char *typing_override(const struct typing *typing, size_t index)
 {
-    return index < typing->override_count ? typing->overrides[index] : NULL;
+    return index < typing->override_count ? typing->overrides[index] : nullptr;
 }
 
 static const Type__Reply *parse_once(struct typing *typing, uint64_t number, uint64_t device_number,
                                      struct failure *why)
 {
-    struct parsed *parsed = NULL;
+    struct parsed *parsed = nullptr;
     const uint64_t key[] = {number, device_number};
     HASH_FIND(hh, typing->parsed, key, sizeof key, parsed);
     if (!parsed) {
         const Cap__Build *build = reader_definition(typing->reader, RECORD_BUILD, number, why);
         const Cap__Device *device =
-            build ? reader_definition(typing->reader, RECORD_DEVICE, device_number, why) : NULL;
+            build ? reader_definition(typing->reader, RECORD_DEVICE, device_number, why) : nullptr;
         if (!device)
-            return NULL;
+            return nullptr;
         parsed = NEW(struct parsed);
         memcpy(parsed->key, key, sizeof key);
         parsed->reply = parse_build(typing->reader, build, device);
@@ -70,7 +70,7 @@ static const Type__Type *told_type(const Cap__Parameter *parameter)
     snprintf(name, sizeof name, "%.*s", (int)strcspn(parameter->type, "*"), parameter->type);
     return strchr(parameter->type, '*') == strrchr(parameter->type, '*') && strcmp(name, "byte") != 0
                ? type_builtin(name)
-               : NULL;
+               : nullptr;
 }
 
 /* The parser lacks some of the compiler's macros, and so may have read another branch of the source. */
@@ -83,7 +83,7 @@ static bool fits(const Type__Signature *signature, const struct call *call)
         const Cap__Argument *argument = call->launch->arguments[i];
         const Type__Type *type = parameter->type, *told = i < call->kernel->n_parameters
                                                               ? told_type(call->kernel->parameters[i])
-                                                              : NULL;
+                                                              : nullptr;
         if (type && told && strcmp(type->name, told->name) != 0)
             return false;
         if (argument->kind == CAP__ARGUMENT__KIND__VALUE &&
@@ -103,7 +103,7 @@ static const Type__Reply *find_signature(struct typing *typing, const struct cal
 {
     size_t count = 0;
     uint64_t *builds = source_builds(typing->reader, call->kernel->build, &count);
-    const Type__Reply *home = NULL;
+    const Type__Reply *home = nullptr;
     failure_set(&typed->why_not, count ? "the parser did not find the kernel in the source"
                                        : "the capture has no source for this program");
     for (size_t b = 0; !home && b < count; b++) {
@@ -128,7 +128,7 @@ static struct typed_argument type_argument(const struct call *call, const Type__
                                            size_t index)
 {
     const Cap__Argument *argument = call->launch->arguments[index];
-    struct typed_argument typed = {"", "", NULL, TYPE_UNKNOWN};
+    struct typed_argument typed = {"", "", nullptr, TYPE_UNKNOWN};
     if (index < call->kernel->n_parameters) {
         const Cap__Parameter *parameter = call->kernel->parameters[index];
         typed =
@@ -180,9 +180,9 @@ static bool apply_override(const char *override, const Type__Reply *home, const 
     size_t index = 0;
     bool found = typed_call_find(typed, call, name, &index, why);
     free(name);
-    const Type__Type *type = found ? type_named(home, equals + 1) : NULL;
+    const Type__Type *type = found ? type_named(home, equals + 1) : nullptr;
     if (found && !type) {
-        char *own = NULL;
+        char *own = nullptr;
         for (size_t i = 0; home && i < home->n_named; i++)
             if (*home->named[i]->name && !(own && text_has_word(own, home->named[i]->name)))
                 text_append(&own, " ", "%s", home->named[i]->name);
@@ -212,7 +212,7 @@ void typing_apply_quickly(const struct call *call, struct typed_call *typed)
 {
     *typed = (struct typed_call){.arguments = NEW_ARRAY(struct typed_argument, call->launch->n_arguments)};
     for (size_t i = 0; i < call->launch->n_arguments; i++)
-        typed->arguments[i] = type_argument(call, NULL, i);
+        typed->arguments[i] = type_argument(call, nullptr, i);
 }
 
 void typing_apply(struct typing *typing, const struct call *call, struct typed_call *typed)
@@ -250,20 +250,20 @@ bool typing_check(struct typing *typing, const struct choice *choice, struct fai
 void typed_call_free(struct typed_call *typed)
 {
     free(typed->arguments);
-    typed->arguments = NULL;
+    typed->arguments = nullptr;
 }
 
 bool typed_call_find(const struct typed_call *typed, const struct call *call, const char *text, size_t *index,
                      struct failure *why)
 {
     size_t count = call->launch->n_arguments;
-    char *list = NULL;
+    char *list = nullptr;
     for (*index = 0; *index < count; ++*index)
         if (*text && !strcmp(typed->arguments[*index].name, text))
             return true;
     const char *digits = text + (text_starts(text, "arg") ? strlen("arg") : 0);
     if (*digits && strspn(digits, "0123456789") == strlen(digits) &&
-        (*index = strtoull(digits, NULL, 10)) < count)
+        (*index = strtoull(digits, nullptr, 10)) < count)
         return true;
     for (size_t i = 0; i < count; i++)
         text_append(&list, ", ", *typed->arguments[i].name ? "%zu (%s)" : "%zu", i, typed->arguments[i].name);

@@ -16,7 +16,7 @@ struct typed_argument {
 
 struct typed_call {
     struct typed_argument *arguments;
-    const Type__Signature *signature; /* NULL unless the source gave one that fits the call */
+    const Type__Signature *signature; /* null unless the source gave one that fits the call */
     uint64_t source_build;            /* where that was found */
     struct failure why_not;           /* why there is none */
 };
@@ -28,7 +28,7 @@ struct typing;
 struct typing *typing_open(struct reader *reader, char *const *overrides, size_t count);
 void typing_close(struct typing *typing);
 
-/* An override by its place, or NULL after the last. */
+/* An override by its place, or null after the last. */
 const char *typing_override(const struct typing *typing, size_t index);
 
 /* Whether each override names an argument and a type of some chosen call. */

@@ -16,7 +16,7 @@ struct unwritten {
 
 static struct blank *find(const struct unwritten *unwritten, uint64_t allocation)
 {
-    struct blank *blank = NULL;
+    struct blank *blank = nullptr;
     HASH_FIND(hh, unwritten->blanks, &allocation, sizeof allocation, blank);
     return blank;
 }

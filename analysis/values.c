@@ -21,11 +21,11 @@ static bool parse_integer(Type__Scalar scalar, const char *text, uint64_t *bits,
     if (base == 10 && *digits == '0' && length > 1)
         return FAIL(why, "'%s' could be octal or decimal: leave out the zeros in front", text);
     errno = 0;
-    uint64_t size = strtoull(digits, NULL, base);
+    uint64_t size = strtoull(digits, nullptr, base);
     bool too_large = errno;
     if (!length || digits[length + strspn(digits + length, "uUlL")]) {
         /* 1e6 and 3.0 are whole numbers too, as far as a double holds them exactly. */
-        char *end = NULL;
+        char *end = nullptr;
         double real = parse_real(digits, &end);
         if (base != 10 || !length || *end || real != floor(real) || (real > 0x1p53 && real <= (double)most))
             return FAIL(why, "'%s' is not a whole number, as type %s needs", text, scalar_name(scalar));
@@ -42,7 +42,7 @@ static bool parse_integer(Type__Scalar scalar, const char *text, uint64_t *bits,
 
 static bool parse_floating(Type__Scalar scalar, const char *text, uint64_t *bits, struct failure *why)
 {
-    char *end = NULL;
+    char *end = nullptr;
     errno = 0;
     double real = parse_real(text, &end);
     if (end == text || (*end && (end[1] || !strchr("fFhH", *end))))
@@ -90,7 +90,7 @@ static bool is_under(const char *path, const char *prefix)
 /* Which of a field's values a subscript or a component names; else UINT64_MAX. */
 static uint64_t component(const Type__Field *field, const char *rest)
 {
-    char *end = NULL;
+    char *end = nullptr;
     if (*rest == '[' && isdigit((unsigned char)rest[1]) && field->form != TYPE__FIELD__FORM__SINGLE) {
         uint64_t index = strtoull(rest + 1, &end, 10);
         return strcmp(end, "]") ? UINT64_MAX : index;
@@ -102,13 +102,13 @@ static uint64_t component(const Type__Field *field, const char *rest)
         return strchr(letters, rest[1]) - letters;
     bool numbered = field->form == TYPE__FIELD__FORM__VECTOR && !strncasecmp(rest, ".s", 2) &&
                     isxdigit((unsigned char)rest[2]) && !rest[3];
-    return numbered ? strtoull(rest + 2, NULL, 16) : UINT64_MAX;
+    return numbered ? strtoull(rest + 2, nullptr, 16) : UINT64_MAX;
 }
 
 static struct slot *find_slots(const Type__Type *type, const char *path, size_t *count, struct failure *why)
 {
-    struct slot *slots = NULL;
-    char *names = NULL;
+    struct slot *slots = nullptr;
+    char *names = nullptr;
     *count = 0;
     for (size_t f = 0; f < type->n_fields; f++) {
         const Type__Field *field = type->fields[f];
@@ -162,7 +162,7 @@ static char *trimmed(const char *text, size_t length)
 /* Cuts the text into its values, whatever their brackets; a cast such as (float4) is passed over. */
 static char **split(char *text, size_t *count)
 {
-    char **words = NULL;
+    char **words = nullptr;
     *count = 0;
     for (char *at = text; *(at += strspn(at, SPACES ",(){}[]"));) {
         char *word = at;
@@ -241,7 +241,7 @@ bool values_assign(const Type__Type *type, const char *path, const char *text, v
 bool values_assign_array(const Type__Type *type, uint64_t count, const char *path, const char *text,
                          void *elements, struct failure *why)
 {
-    char *bytes = elements, *end = NULL;
+    char *bytes = elements, *end = nullptr;
     if (*path == '[') {
         uint64_t index = strtoull(path + 1, &end, 10);
         if (!isdigit((unsigned char)path[1]) || *end != ']' || index >= count)

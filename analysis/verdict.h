@@ -32,7 +32,7 @@ static inline enum exit_status verdict_status(enum verdict verdict)
 /* Something found outranks trouble, which outranks all being well. */
 static inline enum exit_status status_combine(enum exit_status a, enum exit_status b)
 {
-    return a == EXIT_FOUND || b == EXIT_FOUND ? EXIT_FOUND : a > b ? a : b;
+    return a == EXIT_WELL || b == EXIT_FOUND ? b : a;
 }
 
 #endif

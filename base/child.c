@@ -44,7 +44,7 @@ static enum channel_result fill(struct channel *channel, size_t needed, uint64_t
             channel->buffer = must(realloc(channel->buffer, channel->capacity = needed + FIRST_CAPACITY));
         uint64_t now = deadline ? clock_now() : 0;
         struct timespec left = clock_timespec(deadline > now ? deadline - now : 0);
-        int ready = deadline ? ppoll(&(struct pollfd){channel->descriptor, POLLIN, 0}, 1, &left, NULL) : 1;
+        int ready = deadline ? ppoll(&(struct pollfd){channel->descriptor, POLLIN, 0}, 1, &left, nullptr) : 1;
         if (!ready)
             return CHANNEL_TIMED_OUT;
         ssize_t got = ready < 0 ? -1
@@ -69,20 +69,23 @@ enum channel_result channel_receive(struct channel *channel, const ProtobufCMess
              length > LONGEST_MESSAGE ? CHANNEL_CLOSED : fill(channel, sizeof length + length, deadline)))
         return result;
     void *message =
-        protobuf_c_message_unpack(type, NULL, length, channel->buffer + channel->start + sizeof length);
+        protobuf_c_message_unpack(type, nullptr, length, channel->buffer + channel->start + sizeof length);
     channel->start += sizeof length + length;
     memcpy(message_out, &message, sizeof message);
     return message ? CHANNEL_MESSAGE : CHANNEL_CLOSED;
 }
 
-static _Noreturn void become(const struct child_plan *plan, int channel)
+[[noreturn]]
+static void become(const struct child_plan *plan, int channel)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     if (plan->output) {
         /* Out of the terminal's group, Ctrl-C is ours to handle, and is not taken for the child's crash. */
         setpgid(0, 0);
-        dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+        int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+        if (nothing >= 0)
+            dup2(nothing, STDIN_FILENO);
         dup2(plan->output, STDOUT_FILENO);
     }
     if (plan->errors)
@@ -138,14 +141,14 @@ int child_stop(struct child *child, uint64_t grace)
         while (waitpid(child->id, &status, 0) < 0 && errno == EINTR) {
         }
     }
-    *child = (struct child){0};
+    *child = (struct child){};
     return status;
 }
 
 const char *child_fate(int status)
 {
     static char text[96];
-    const char *name = WIFSIGNALED(status) ? sigabbrev_np(WTERMSIG(status)) : NULL;
+    const char *name = WIFSIGNALED(status) ? sigabbrev_np(WTERMSIG(status)) : nullptr;
     if (name)
         snprintf(text, sizeof text, "SIG%s (%s)", name, sigdescr_np(WTERMSIG(status)));
     else
@@ -168,7 +171,7 @@ char *memory_file_drain(int descriptor, size_t most)
 {
     struct stat status;
     if (fstat(descriptor, &status) || !status.st_size)
-        return NULL;
+        return nullptr;
     size_t size = (size_t)status.st_size < most ? (size_t)status.st_size : most;
     char *text = NEW_ARRAY(char, size);
     (void)!pread(descriptor, text, size, status.st_size - (off_t)size);

@@ -26,7 +26,7 @@ enum channel_result channel_receive(struct channel *channel, const ProtobufCMess
 
 struct child_plan {
     char *const *command;
-    char *const *variables; /* NAME=VALUE to set, NAME to unset; ends in NULL */
+    char *const *variables; /* NAME=VALUE to set, NAME to unset; ends in null */
     const int *files;
     size_t file_count;
     int output, errors; /* for its standard streams; 0 leaves it ours, and the terminal too */
@@ -49,7 +49,7 @@ const char *child_fate(int status);
 /* An unnamed file in memory, open for appending. */
 int memory_file(const char *name);
 
-/* Empties such a file, and returns the last `most` bytes that it held; NULL if there were none. */
+/* Empties such a file, and returns the last `most` bytes that it held; null if there were none. */
 char *memory_file_drain(int descriptor, size_t most);
 
 #endif

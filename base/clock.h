@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <time.h>
 
-#define SECOND UINT64_C(1000000000)
+constexpr uint64_t SECOND = 1'000'000'000;
 
 static inline uint64_t clock_read(clockid_t clock)
 {

@@ -7,26 +7,26 @@
 #include <unistd.h>
 
 /* The answer to a query of unknown length, with a NUL after it; empty if the driver refuses. */
-#define QUERY_TEXT(result, query, ...)                         \
-    do {                                                       \
-        size_t size_ = 0;                                      \
-        if (query(__VA_ARGS__, 0, NULL, &size_) != CL_SUCCESS) \
-            size_ = 0;                                         \
-        (result) = calloc(size_ + 1, 1);                       \
-        if ((result) && size_)                                 \
-            query(__VA_ARGS__, size_, result, NULL);           \
+#define QUERY_TEXT(result, query, ...)                            \
+    do {                                                          \
+        size_t size_ = 0;                                         \
+        if (query(__VA_ARGS__, 0, nullptr, &size_) != CL_SUCCESS) \
+            size_ = 0;                                            \
+        (result) = calloc(size_ + 1, 1);                          \
+        if ((result) && size_)                                    \
+            query(__VA_ARGS__, size_, result, nullptr);           \
     } while (0)
 
 static char *device_text(const cl_icd_dispatch *driver, cl_device_id device, cl_device_info name)
 {
-    char *text = NULL;
+    char *text = nullptr;
     QUERY_TEXT(text, driver->clGetDeviceInfo, device, name);
     return text;
 }
 
 static char *platform_text(const cl_icd_dispatch *driver, cl_platform_id platform, cl_platform_info name)
 {
-    char *text = NULL;
+    char *text = nullptr;
     QUERY_TEXT(text, driver->clGetPlatformInfo, platform, name);
     return text;
 }
@@ -35,7 +35,7 @@ static uint64_t device_number(const cl_icd_dispatch *driver, cl_device_id device
                               size_t size)
 {
     uint64_t value = 0;
-    return driver->clGetDeviceInfo(device, name, size, &value, NULL) == CL_SUCCESS ? value : 0;
+    return driver->clGetDeviceInfo(device, name, size, &value, nullptr) == CL_SUCCESS ? value : 0;
 }
 
 /* Variables that change what a driver does. Nothing else of the environment is recorded. */
@@ -77,8 +77,8 @@ static bool add_text(char ***list, size_t *count, const char *text)
 static bool describe_lists(const cl_icd_dispatch *driver, cl_device_id device, Cap__Device *out)
 {
     bool whole = true;
-    size_t sizes[16] = {0}, length = 0;
-    driver->clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof sizes, sizes, NULL);
+    size_t sizes[16] = {}, length = 0;
+    driver->clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof sizes, sizes, nullptr);
     for (size_t i = 0; i < 3; i++)
         whole &= ARRAY_ADD(out->max_item_sizes, out->n_max_item_sizes, sizes[i]);
     for (char **variable = environ; variable && *variable; variable++)
@@ -96,10 +96,10 @@ Cap__Device *describe_device(const cl_icd_dispatch *driver, cl_device_id device)
 {
     Cap__Device *out = malloc(sizeof *out);
     if (!out)
-        return NULL;
+        return nullptr;
     cap__device__init(out);
-    cl_platform_id platform = NULL;
-    driver->clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
+    cl_platform_id platform = nullptr;
+    driver->clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, nullptr);
     out->type = device_number(driver, device, CL_DEVICE_TYPE, sizeof(cl_device_type));
     out->compute_units = device_number(driver, device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof(cl_uint));
     out->address_bits = device_number(driver, device, CL_DEVICE_ADDRESS_BITS, sizeof(cl_uint));
@@ -127,18 +127,18 @@ Cap__Device *describe_device(const cl_icd_dispatch *driver, cl_device_id device)
         describe_lists(driver, device, out))
         return out;
     record_free(out);
-    return NULL;
+    return nullptr;
 }
 
 static bool describe_parameter(const cl_icd_dispatch *driver, cl_kernel kernel, cl_uint index,
                                Cap__Parameter *out)
 {
     driver->clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof(cl_uint),
-                               &out->address_space, NULL);
+                               &out->address_space, nullptr);
     driver->clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER, sizeof(cl_uint), &out->access,
-                               NULL);
+                               nullptr);
     driver->clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof(cl_bitfield),
-                               &out->qualifiers, NULL);
+                               &out->qualifiers, nullptr);
     QUERY_TEXT(out->name, driver->clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_NAME);
     QUERY_TEXT(out->type, driver->clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_TYPE_NAME);
     return out->name && out->type;
@@ -148,16 +148,16 @@ Cap__Kernel *describe_kernel(const cl_icd_dispatch *driver, cl_kernel kernel)
 {
     Cap__Kernel *out = malloc(sizeof *out);
     if (!out)
-        return NULL;
+        return nullptr;
     cap__kernel__init(out);
     QUERY_TEXT(out->name, driver->clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
     cl_uint count = 0, space = 0;
-    driver->clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+    driver->clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, nullptr);
     if (count &&
-        (!driver->clGetKernelArgInfo ||
-         driver->clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space, NULL)))
+        (!driver->clGetKernelArgInfo || driver->clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_ADDRESS_QUALIFIER,
+                                                                   sizeof space, &space, nullptr)))
         count = 0;
-    bool whole = out->name != NULL;
+    bool whole = out->name != nullptr;
     for (cl_uint i = 0; whole && i < count; i++) {
         Cap__Parameter *parameter = malloc(sizeof *parameter);
         if (parameter)
@@ -170,12 +170,12 @@ Cap__Kernel *describe_kernel(const cl_icd_dispatch *driver, cl_kernel kernel)
     if (whole)
         return out;
     record_free(out);
-    return NULL;
+    return nullptr;
 }
 
 char *describe_build_log(const cl_icd_dispatch *driver, cl_program program, cl_device_id device)
 {
-    char *log = NULL;
+    char *log = nullptr;
     QUERY_TEXT(log, driver->clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG);
     return log;
 }
@@ -203,9 +203,9 @@ Cap__Call__Globals describe_globals(const cl_icd_dispatch *driver, cl_program pr
         return CAP__CALL__GLOBALS__NONE;
     size_t size = 0;
     driver->clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, sizeof size,
-                                  &size, NULL);
+                                  &size, nullptr);
     if (size)
         return CAP__CALL__GLOBALS__PRESENT;
-    bool silent = pocl && strtol(description->driver_version, NULL, 10) < 4;
+    bool silent = pocl && strtol(description->driver_version, nullptr, 10) < 4;
     return allowed && silent ? CAP__CALL__GLOBALS__POSSIBLE : CAP__CALL__GLOBALS__NONE;
 }

@@ -119,7 +119,7 @@ bool directive_next(const char *text, size_t size, size_t *position, struct dire
             directive->offset = cursor.at - text;
             directive->length = 0;
         }
-        read_line(&cursor, text, found ? directive : NULL);
+        read_line(&cursor, text, found ? directive : nullptr);
         cursor.at += cursor.at < cursor.end;
     }
     *position = cursor.at - text;

@@ -2,7 +2,6 @@
 #ifndef BASE_DIRECTIVES_H
 #define BASE_DIRECTIVES_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 enum { DIRECTIVE_LIMIT = 2048 };

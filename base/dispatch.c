@@ -4,7 +4,7 @@
 
 void dispatch_fill(cl_icd_dispatch *table, void *library)
 {
-#define PASSED(version, result, name, ...) table->name = (__typeof__(table->name))dlsym(library, #name);
+#define PASSED(version, result, name, ...) table->name = (typeof(table->name))dlsym(library, #name);
 #define HOOKED PASSED
 #include "base/entry_points.inc"
     PASSED("2.0", void, clSVMFree, )

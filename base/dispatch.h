@@ -1,4 +1,4 @@
-/* Fills a table with the functions of an OpenCL library; those that it lacks are NULL. */
+/* Fills a table with the functions of an OpenCL library; those that it lacks are null. */
 #ifndef BASE_DISPATCH_H
 #define BASE_DISPATCH_H
 

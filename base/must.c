@@ -11,8 +11,8 @@ void must_die(void)
 
 char *must_format_list(const char *format, va_list arguments)
 {
-    char *text = NULL;
-    return must(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+    char *text = nullptr;
+    return must(vasprintf(&text, format, arguments) < 0 ? nullptr : text);
 }
 
 FILE *text_begin(struct text_stream *stream)
@@ -43,11 +43,11 @@ void text_append(char **text, const char *separator, const char *format, ...)
 void *message_copy(const void *message)
 {
     if (!message)
-        return NULL;
+        return nullptr;
     uint8_t *packed = NEW_ARRAY(uint8_t, protobuf_c_message_get_packed_size(message));
     size_t size = protobuf_c_message_pack(message, packed);
-    void *copy =
-        must(protobuf_c_message_unpack(((const ProtobufCMessage *)message)->descriptor, NULL, size, packed));
+    void *copy = must(
+        protobuf_c_message_unpack(((const ProtobufCMessage *)message)->descriptor, nullptr, size, packed));
     free(packed);
     return copy;
 }

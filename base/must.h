@@ -10,7 +10,8 @@
 
 enum exit_status { EXIT_WELL, EXIT_FOUND, EXIT_TROUBLE };
 
-_Noreturn void must_die(void);
+[[noreturn]]
+void must_die(void);
 
 static inline void *must(void *pointer)
 {
@@ -26,7 +27,8 @@ static inline void *must(void *pointer)
 #define FORMAT(...) ((char *)must(text_format(__VA_ARGS__)))
 #define COPY(text) ((char *)must(strdup(text)))
 
-char *must_format_list(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
+[[gnu::format(printf, 1, 0)]]
+char *must_format_list(const char *format, va_list arguments);
 
 /* Text that is built with stdio. It must not move between text_begin and text_end. */
 struct text_stream {
@@ -40,11 +42,11 @@ FILE *text_begin(struct text_stream *stream);
 /* Returns the text, for the caller to free. */
 char *text_end(struct text_stream *stream);
 
-/* Adds to a text that came from malloc, or is NULL, with `separator` between. */
-void text_append(char **text, const char *separator, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+/* Adds to a text that came from malloc, or is null, with `separator` between. */
+[[gnu::format(printf, 3, 4)]]
+void text_append(char **text, const char *separator, const char *format, ...);
 
-/* A copy of a protobuf-c message, to record_free; NULL for NULL. */
+/* A copy of a protobuf-c message, to record_free; null for null. */
 void *message_copy(const void *message);
 
 /* Replaces a string field of a message that record_free will free. Takes over `text`. */

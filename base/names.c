@@ -77,7 +77,7 @@ static const struct name STATUSES[] = {NAME(CL_SUCCESS),
                                        NAME(CL_INVALID_SPEC_ID),
                                        NAME(CL_MAX_SIZE_RESTRICTION_EXCEEDED),
                                        NAME(CL_PLATFORM_NOT_FOUND_KHR),
-                                       {0, NULL}};
+                                       {0, nullptr}};
 
 static const struct name IMAGE_CONSTANTS[] = {NAME(CL_R),
                                               NAME(CL_A),
@@ -127,7 +127,7 @@ static const struct name IMAGE_CONSTANTS[] = {NAME(CL_R),
                                               NAME(CL_ADDRESS_MIRRORED_REPEAT),
                                               NAME(CL_FILTER_NEAREST),
                                               NAME(CL_FILTER_LINEAR),
-                                              {0, NULL}};
+                                              {0, nullptr}};
 
 static const char *look_up(const struct name *names, int64_t value, const char *otherwise)
 {
@@ -138,12 +138,12 @@ static const char *look_up(const struct name *names, int64_t value, const char *
 
 const char *status_name(int32_t status)
 {
-    static _Thread_local char number[24];
+    static thread_local char number[24];
     snprintf(number, sizeof number, "error %d", status);
     return look_up(STATUSES, status, number);
 }
 
 const char *image_constant_name(uint32_t value)
 {
-    return look_up(IMAGE_CONSTANTS, value, NULL);
+    return look_up(IMAGE_CONSTANTS, value, nullptr);
 }

@@ -7,7 +7,7 @@
 /* "CL_OUT_OF_RESOURCES"; for one that has no name, "error -9999" until this thread's next call. */
 const char *status_name(int32_t status);
 
-/* A channel order or type, an image type, or a sampler's mode; NULL if it is none of the core ones. */
+/* A channel order or type, an image type, or a sampler's mode; null if it is none of the core ones. */
 const char *image_constant_name(uint32_t value);
 
 #endif

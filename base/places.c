@@ -33,7 +33,7 @@ char *place_on_path(const char *name)
         free(path);
         list += length + (list[length] != '\0');
     }
-    return NULL;
+    return nullptr;
 }
 
 static char *root;
@@ -71,11 +71,11 @@ char *scratch_folder(struct failure *why)
     if (!root) {
         const char *chosen = getenv("TMPDIR"), *parent = chosen && *chosen ? chosen : P_tmpdir;
         char *pattern = FORMAT("%s/clcap-XXXXXX", parent);
-        root = mkdtemp(pattern) ? realpath(pattern, NULL) : NULL;
+        root = mkdtemp(pattern) ? realpath(pattern, nullptr) : nullptr;
         free(pattern);
         if (!root) {
             failure_set(why, "cannot make a temporary folder in %s: %m", parent);
-            return NULL;
+            return nullptr;
         }
         atexit(remove_root);
         remove_tree_after_exit(root);
@@ -85,7 +85,7 @@ char *scratch_folder(struct failure *why)
         return path;
     failure_set(why, "cannot make %s: %m", path);
     free(path);
-    return NULL;
+    return nullptr;
 }
 
 void make_folders(const char *path)

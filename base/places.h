@@ -9,10 +9,10 @@
 /* A path under the library folder that belongs to this executable, for the caller to free. */
 char *place_in_library(const char *name);
 
-/* The first executable of that name on the PATH, for the caller to free; or NULL. */
+/* The first executable of that name on the PATH, for the caller to free; or null. */
 char *place_on_path(const char *name);
 
-/* A new, private, empty folder, for the caller to free the name of; NULL on failure. All such folders go
+/* A new, private, empty folder, for the caller to free the name of; null on failure. All such folders go
  * when the process ends, however it ends. */
 char *scratch_folder(struct failure *why);
 

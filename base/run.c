@@ -20,7 +20,7 @@ uint64_t run_start(void)
 uint64_t run_inherited(void)
 {
     const char *text = getenv(VARIABLE_RUN);
-    return text ? strtoull(text, NULL, 10) : 0;
+    return text ? strtoull(text, nullptr, 10) : 0;
 }
 
 void run_export(uint64_t run)
@@ -40,7 +40,7 @@ char *run_fresh_name(const char *program)
     for (unsigned attempt = 1;; attempt++) {
         char *path = attempt == 1 ? text_format("%.200s" SUFFIX, name)
                                   : text_format("%.200s-%u" SUFFIX, name, attempt);
-        char *ranked = path ? run_ranked_name(path) : NULL;
+        char *ranked = path ? run_ranked_name(path) : nullptr;
         bool taken = ranked && (!lstat(path, &status) || !lstat(ranked, &status));
         free(ranked);
         if (!taken)
@@ -64,7 +64,7 @@ static const char *find_rank(void)
             return getenv(variables[i]);
     /* Slurm sets its rank in every batch script and shell too, where there is one process. */
     const char *tasks = getenv("SLURM_STEP_NUM_TASKS");
-    return tasks && strcmp(tasks, "1") != 0 ? getenv("SLURM_PROCID") : NULL;
+    return tasks && strcmp(tasks, "1") != 0 ? getenv("SLURM_PROCID") : nullptr;
 }
 
 char *run_ranked_name(const char *path)
@@ -73,7 +73,7 @@ char *run_ranked_name(const char *path)
     if (!rank)
         return strdup(path);
     char tag[32];
-    snprintf(tag, sizeof tag, "rank%lu", strtoul(rank, NULL, 10));
+    snprintf(tag, sizeof tag, "rank%lu", strtoul(rank, nullptr, 10));
     return run_tagged_name(path, tag);
 }
 
@@ -84,7 +84,7 @@ char *run_temporary_name(const char *path, uint64_t run)
 
 char *run_absolute_path(const char *path)
 {
-    char *directory = *path == '/' ? NULL : getcwd(NULL, 0);
+    char *directory = *path == '/' ? nullptr : getcwd(nullptr, 0);
     char *absolute =
         directory ? text_format("%s/%s", strcmp(directory, "/") ? directory : "", path) : strdup(path);
     free(directory);

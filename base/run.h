@@ -1,9 +1,8 @@
 /* What the launcher and the library agree on for one recording: its number, its file names, and the
- * variables that it sets. Strings are the caller's to free, and NULL when out of memory. */
+ * variables that it sets. Strings are the caller's to free, and null when out of memory. */
 #ifndef BASE_RUN_H
 #define BASE_RUN_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* A recording's number is the time at which it started, in nanoseconds since 1970. */

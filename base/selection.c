@@ -18,7 +18,7 @@ static char *trim(char *text)
 static bool parse_range(struct term *term, char *text, struct failure *why)
 {
     char *dash = strchr(text, '-');
-    const char *last = dash ? trim(dash + 1) : NULL;
+    const char *last = dash ? trim(dash + 1) : nullptr;
     if (dash)
         *dash = '\0';
     term->last = UINT64_MAX;
@@ -45,7 +45,7 @@ static bool parse_term(struct term *term, char *text, struct failure *why)
 
 bool selection_parse(struct selection *selection, const char *text, struct failure *why)
 {
-    *selection = (struct selection){0};
+    *selection = (struct selection){};
     char *copy = strdup(text), *rest = copy;
     bool parsed = copy || FAIL_MEMORY(why);
     for (char *item; parsed && (item = strsep(&rest, ","));) {
@@ -67,7 +67,7 @@ void selection_free(struct selection *selection)
     for (size_t i = 0; i < selection->count; i++)
         free(selection->terms[i].text);
     free(selection->terms);
-    *selection = (struct selection){0};
+    *selection = (struct selection){};
 }
 
 bool selection_has(const struct selection *selection, enum term_kind kind)

@@ -12,7 +12,7 @@ struct selection {
         enum term_kind { TERM_RANGE, TERM_NAME, TERM_LAST, TERM_BUILD } kind;
         uint64_t first, last;
         char *text; /* as typed */
-    } * terms;
+    } *terms;
     size_t count;
 };
 

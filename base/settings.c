@@ -109,7 +109,7 @@ static bool set_route(struct settings *settings, const char *text, struct failur
 const struct setting SETTINGS[SETTING_COUNT] = {
     {"output", "CLCAP_OUTPUT", "FILE", 'o', false, set_output,
      "Write to FILE (default: a new name after the program's)"},
-    {"force", "CLCAP_FORCE", NULL, 'f', false, set_force, "Replace FILE if it exists"},
+    {"force", "CLCAP_FORCE", nullptr, 'f', false, set_force, "Replace FILE if it exists"},
     {"calls", "CLCAP_CALLS", "CALLS", 'c', true, set_calls,
      "Record only these calls: 7, 3-9, 12-, kernel names or globs, with commas"},
     {"per-kernel", "CLCAP_PER_KERNEL", "N", 0, true, set_per_kernel,
@@ -121,9 +121,9 @@ const struct setting SETTINGS[SETTING_COUNT] = {
     {"delay", "CLCAP_DELAY", "SECONDS", 0, true, set_delay, "Leave out the calls of the first SECONDS"},
     {"on-signal", "CLCAP_ON_SIGNAL", "SIGNAL", 0, true, set_signal,
      "Leave out calls until SIGNAL (such as USR1) arrives"},
-    {"fresh-builds", "CLCAP_FRESH_BUILDS", NULL, 0, false, set_fresh_builds,
+    {"fresh-builds", "CLCAP_FRESH_BUILDS", nullptr, 0, false, set_fresh_builds,
      "Bypass binary caches, so that source is recorded"},
-    {"sync", "CLCAP_SYNC", NULL, 0, false, set_sync,
+    {"sync", "CLCAP_SYNC", nullptr, 0, false, set_sync,
      "Wait for the disk before each kernel, in case the machine locks up"},
     {"route", "CLCAP_ROUTE", "ROUTE", 0, false, set_route,
      "How to reach memory: best (default), eager, gated or blocking"},
@@ -143,5 +143,5 @@ void settings_free(struct settings *settings)
 {
     free(settings->output);
     selection_free(&settings->calls);
-    *settings = (struct settings){0};
+    *settings = (struct settings){};
 }

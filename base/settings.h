@@ -32,7 +32,7 @@ struct settings {
 
 struct setting {
     const char *option, *variable;
-    const char *value; /* what the help calls it; NULL for a switch */
+    const char *value; /* what the help calls it; null for a switch */
     char letter;
     bool limits; /* what is recorded, and so is noted in the capture */
     bool (*parse)(struct settings *settings, const char *text, struct failure *why);

@@ -13,12 +13,12 @@
 
 char *text_format(const char *format, ...)
 {
-    char *text = NULL;
+    char *text = nullptr;
     va_list arguments;
     va_start(arguments, format);
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return length < 0 ? NULL : text;
+    return length < 0 ? nullptr : text;
 }
 
 bool text_starts(const char *text, const char *prefix)
@@ -45,20 +45,20 @@ char *text_read_file(const char *path, size_t limit, size_t *size)
 {
     struct stat status;
     if (stat(path, &status))
-        return NULL;
+        return nullptr;
     if (!S_ISREG(status.st_mode) || (uint64_t)status.st_size > limit) {
         errno = S_ISDIR(status.st_mode) ? EISDIR : S_ISREG(status.st_mode) ? EFBIG : EINVAL;
-        return NULL;
+        return nullptr;
     }
     FILE *file = fopen(path, "rbe");
-    char *text = file ? malloc(status.st_size + 1) : NULL;
+    char *text = file ? malloc(status.st_size + 1) : nullptr;
     if (text) {
         *size = fread(text, 1, status.st_size, file);
         text[*size] = '\0';
     }
     if (text && ferror(file)) {
         free(text);
-        text = NULL;
+        text = nullptr;
     }
     if (file)
         fclose(file);
@@ -68,12 +68,12 @@ char *text_read_file(const char *path, size_t limit, size_t *size)
 double parse_real(const char *text, char **end)
 {
     /* glibc returns its static C locale here, so this neither fails nor leaks. */
-    return strtod_l(text, end, newlocale(LC_ALL_MASK, "C", NULL));
+    return strtod_l(text, end, newlocale(LC_ALL_MASK, "C", nullptr));
 }
 
 bool parse_count(const char *text, uint64_t *count, struct failure *why)
 {
-    char *end = NULL;
+    char *end = nullptr;
     errno = 0;
     *count = strtoull(text, &end, 10);
     return (isdigit((unsigned char)*text) && !*end && !errno && *count) ||
@@ -87,7 +87,7 @@ struct unit {
 
 static bool parse_scaled(const char *text, const struct unit *units, uint64_t *result)
 {
-    char *end = NULL;
+    char *end = nullptr;
     double value = parse_real(text, &end);
     const char *unit = end + strspn(end, " ");
     while (units->name && strcasecmp(units->name, unit) != 0)
@@ -105,7 +105,7 @@ bool parse_size(const char *text, uint64_t *bytes, struct failure *why)
                                         {"Ki", 0x1p10}, {"KiB", 0x1p10}, {"M", 1e6},  {"MB", 1e6},
                                         {"Mi", 0x1p20}, {"MiB", 0x1p20}, {"G", 1e9},  {"GB", 1e9},
                                         {"Gi", 0x1p30}, {"GiB", 0x1p30}, {"T", 1e12}, {"TB", 1e12},
-                                        {"Ti", 0x1p40}, {"TiB", 0x1p40}, {NULL, 0}};
+                                        {"Ti", 0x1p40}, {"TiB", 0x1p40}, {nullptr, 0}};
     return parse_scaled(text, units, bytes) ||
            FAIL(why, "'%s' is not a size such as 500M, 2GiB or 1000000", text);
 }
@@ -113,7 +113,7 @@ bool parse_size(const char *text, uint64_t *bytes, struct failure *why)
 bool parse_duration(const char *text, uint64_t *nanoseconds, struct failure *why)
 {
     static const struct unit units[] = {{"", 1e9},     {"s", 1e9},    {"ms", 1e6}, {"m", 60e9},
-                                        {"min", 60e9}, {"h", 3600e9}, {NULL, 0}};
+                                        {"min", 60e9}, {"h", 3600e9}, {nullptr, 0}};
     return parse_scaled(text, units, nanoseconds) ||
            FAIL(why, "'%s' is not a time above 0, such as 30, 0.5, 250ms or 10m", text);
 }

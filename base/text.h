@@ -1,4 +1,4 @@
-/* Small jobs on strings. Functions that allocate return NULL when out of memory. */
+/* Small jobs on strings. Functions that allocate return null when out of memory. */
 #ifndef BASE_TEXT_H
 #define BASE_TEXT_H
 
@@ -7,7 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]]
+char *text_format(const char *format, ...);
 
 bool text_starts(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);

@@ -3,9 +3,8 @@
 #include <ftw.h>
 #include <stdio.h>
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *position)
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *)
 {
-    (void)status, (void)type, (void)position;
     remove(path);
     return 0;
 }

@@ -30,10 +30,10 @@ static char *unquote(const char *raw)
 
 bool words_split(struct words *words, const char *options)
 {
-    *words = (struct words){0};
+    *words = (struct words){};
     for (const char *end; *(options += strspn(options, " \t\r\n\v\f")); options = end) {
         end = word_end(options);
-        struct word word = {strndup(options, end - options), NULL};
+        struct word word = {strndup(options, end - options), nullptr};
         if (!word.raw || !(word.plain = unquote(word.raw)) || !ARRAY_ADD(words->items, words->count, word)) {
             free(word.raw);
             free(word.plain);
@@ -50,19 +50,19 @@ void words_free(struct words *words)
         free(words->items[i].plain);
     }
     free(words->items);
-    *words = (struct words){0};
+    *words = (struct words){};
 }
 
 const struct word *words_value(const struct words *words, size_t *index, const char *option, size_t *skip)
 {
     const struct word *word = &words->items[*index];
     if (!text_starts(word->plain, option))
-        return NULL;
+        return nullptr;
     *skip = strlen(option);
     if (word->plain[*skip])
         return word;
     *skip = 0;
-    return *index + 1 < words->count ? &words->items[++*index] : NULL;
+    return *index + 1 < words->count ? &words->items[++*index] : nullptr;
 }
 
 const char *words_include_folder(const struct words *words, size_t *index)
@@ -74,11 +74,11 @@ const char *words_include_folder(const struct words *words, size_t *index)
         if (word)
             return word->plain + skip;
     }
-    return NULL;
+    return nullptr;
 }
 
 const char *words_forced_include(const struct words *words, size_t *index)
 {
     bool found = !strcmp(words->items[*index].plain, "-include") && *index + 1 < words->count;
-    return found ? words->items[++*index].plain : NULL;
+    return found ? words->items[++*index].plain : nullptr;
 }

@@ -2,14 +2,13 @@
 #ifndef BASE_WORDS_H
 #define BASE_WORDS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 struct words {
     struct word {
         char *raw;   /* as written */
         char *plain; /* without its quotes */
-    } * items;
+    } *items;
     size_t count;
 };
 

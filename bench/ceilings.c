@@ -17,15 +17,14 @@ static cl_mem on_device;
 static cl_kernel touch;
 static FILE *file;
 
-static void hash_piece(void *unused, size_t index)
+static void hash_piece(void *, size_t index)
 {
-    (void)unused;
     hash_bytes(memory + index * PIECE, PIECE);
 }
 
 static void hash_on_all_cores(void)
 {
-    pool_run(SIZE / PIECE, hash_piece, NULL);
+    pool_run(SIZE / PIECE, hash_piece, nullptr);
 }
 
 static void write_file(void)
@@ -64,13 +63,13 @@ static double best_seconds(void (*step)(void))
 int main(void)
 {
     open_device();
-    on_device = buffer(0, SIZE, NULL);
+    on_device = buffer(0, SIZE, nullptr);
     touch = kernel_of(build("kernel void touch(global uint *a) { a[get_global_id(0)]++; }", ""), "touch");
     ARG(touch, 0, on_device);
     launch(touch, SIZE / sizeof(cl_uint));
     cl_int status = CL_SUCCESS;
-    memory = clEnqueueMapBuffer(queue, buffer(CL_MEM_ALLOC_HOST_PTR, SIZE, NULL), CL_TRUE,
-                                CL_MAP_READ | CL_MAP_WRITE, 0, SIZE, 0, NULL, NULL, &status);
+    memory = clEnqueueMapBuffer(queue, buffer(CL_MEM_ALLOC_HOST_PTR, SIZE, nullptr), CL_TRUE,
+                                CL_MAP_READ | CL_MAP_WRITE, 0, SIZE, 0, nullptr, nullptr, &status);
     CHECK(status);
     printf("Reading the device into pinned memory: %.1f GB/s\n", SIZE / best_seconds(read_device) / 1e9);
     printf("Hashing memory on all cores: %.1f GB/s\n", SIZE / best_seconds(hash_on_all_cores) / 1e9);

@@ -15,7 +15,7 @@ struct chunks {
     struct chunk {
         struct blob_prefix *payload;
         size_t length;
-    } * items;
+    } *items;
     size_t count;
     uint64_t plain_bytes;
 };

@@ -17,7 +17,7 @@ static const struct argp_option *find_option(const struct argp_option *option, i
     for (; option && (option->name || option->doc); option++)
         if (option->key == key && option->name)
             return option;
-    return NULL;
+    return nullptr;
 }
 
 /* A word such as "--json" is where a file should be because the name was forgotten. */
@@ -38,7 +38,7 @@ static error_t take(int key, char *value, struct argp_state *state)
     struct failure why;
     if (key == ARGP_KEY_INIT) {
         /* getopt's line says it all; without a stream, argp adds none and leaves the exit to us. */
-        state->err_stream = NULL;
+        state->err_stream = nullptr;
     } else if (key == ARGP_KEY_ARG) {
         APPEND(request->operands, request->operand_count, value);
         while (parsing->syntax->ends_at_operand && state->next < state->argc)
@@ -63,9 +63,9 @@ bool request_parse(struct request *request, const struct syntax *syntax, void *c
     static char name[32];
     snprintf(name, sizeof name, "clcap %s", *words);
     *words = name;
-    *request = (struct request){0};
-    struct argp argp = {syntax->options, take, syntax->usage, syntax->help, NULL, NULL, NULL};
-    if (argp_parse(&argp, count, words, ARGP_IN_ORDER, NULL, &(struct parsing){request, syntax, context}))
+    *request = (struct request){};
+    struct argp argp = {syntax->options, take, syntax->usage, syntax->help, nullptr, nullptr, nullptr};
+    if (argp_parse(&argp, count, words, ARGP_IN_ORDER, nullptr, &(struct parsing){request, syntax, context}))
         return false;
     if (request->operand_count > syntax->most)
         complain("'%s' is one word too many; the form is: %s %.*s", request->operands[syntax->most], name,
@@ -88,7 +88,7 @@ bool capture_open(struct opened *capture, const char *path)
     *capture = (struct opened){.path = path, .reader = reader_open(path, &why)};
     if (!capture->reader)
         complain("%s: %s", path, why.text);
-    return capture->reader != NULL;
+    return capture->reader != nullptr;
 }
 
 bool capture_narrow(struct opened *capture, const char *calls)
@@ -118,7 +118,7 @@ bool capture_choose(struct opened *capture, const char *calls, const struct requ
 
 int capture_close(struct opened *capture, int status)
 {
-    const struct condition *condition = capture->reader ? reader_condition(capture->reader) : NULL;
+    const struct condition *condition = capture->reader ? reader_condition(capture->reader) : nullptr;
     if (condition && condition->damaged_bytes) {
         complain("%s is damaged at byte %" PRIu64
                  ": %s were skipped, and any calls in them are missing or look unfinished",
@@ -128,6 +128,6 @@ int capture_close(struct opened *capture, int status)
     typing_close(capture->typing);
     choice_close(&capture->choice);
     reader_close(capture->reader);
-    *capture = (struct opened){0};
+    *capture = (struct opened){};
     return status;
 }

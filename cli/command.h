@@ -31,15 +31,14 @@ struct command {
 /* Keys of options with no letter. A command numbers its own from KEY_OWN. */
 enum { KEY_JSON = 0x100, KEY_TYPE, KEY_OWN };
 
-#define OPTION_JSON                                                  \
-    {                                                                \
-        "json", KEY_JSON, NULL, 0, "Print one JSON object a line", 0 \
-    }
-#define OPTION_TYPE                                                                                  \
-    {                                                                                                \
-        "type", KEY_TYPE, "ARG=TYPE", 0,                                                             \
-            "Take an argument to be of this type, such as float4 or one of the program's structs", 0 \
-    }
+#define OPTION_JSON {"json", KEY_JSON, nullptr, 0, "Print one JSON object a line", 0}
+#define OPTION_TYPE                                                                         \
+    {"type",                                                                                \
+     KEY_TYPE,                                                                              \
+     "ARG=TYPE",                                                                            \
+     0,                                                                                     \
+     "Take an argument to be of this type, such as float4 or one of the program's structs", \
+     0}
 
 /* What any command's words may hold. */
 struct request {
@@ -73,7 +72,7 @@ struct opened {
     struct typing *typing;
 };
 
-/* Both complain if they fail. Close it either way. `calls` may be NULL for all. */
+/* Both complain if they fail. Close it either way. `calls` may be null for all. */
 bool capture_open(struct opened *capture, const char *path);
 bool capture_choose(struct opened *capture, const char *calls, const struct request *request);
 

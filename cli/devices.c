@@ -73,17 +73,17 @@ static void print_device(struct fleet *fleet, const struct target *target, bool 
 
 static int command_devices(int count, char **words)
 {
-    static const struct argp_option options[] = {OPTION_JSON, {0}};
+    static const struct argp_option options[] = {OPTION_JSON, {}};
     static const struct syntax syntax = {
         options, "", "List the OpenCL devices, each with the selectors that pick it and what it can run.",
-        0,       0,  NULL,
+        0,       0,  nullptr,
         false};
     struct request request;
     struct fleet fleet;
     struct failure why;
-    bool listed = request_parse(&request, &syntax, NULL, count, words);
+    bool listed = request_parse(&request, &syntax, nullptr, count, words);
     if (listed) {
-        fleet_open(&fleet, NULL);
+        fleet_open(&fleet, nullptr);
         if (!(listed = fleet_ask_all(&fleet, &why)))
             complain("%s", why.text);
         for (size_t i = 0; i < fleet.count; i++)

@@ -46,7 +46,7 @@ static bool take(void *context, int key, char *value, struct failure *why)
     case KEY_SHAPE:
         return cut_parse_shape(&wishes->cut, value, why);
     case 'o':
-        wishes->output = strcmp(value, "-") ? value : NULL;
+        wishes->output = strcmp(value, "-") ? value : nullptr;
         return true;
     default:
         return wishes->force = true;
@@ -96,16 +96,16 @@ static bool dump_argument(const struct reader *reader, const struct wishes *wish
                     argument_summary(call, typed, index));
     bool raw = wishes->format->write == dump_raw, picture = wishes->format->write == dump_png;
     char *label = COPY(argument_label(typed, index));
-    struct contents contents = {0};
+    struct contents contents = {};
     struct dump dump = {.name = label,
                         .type = typed->arguments[index].type,
-                        .contents = argument_has_memory(argument) ? &contents : NULL,
+                        .contents = argument_has_memory(argument) ? &contents : nullptr,
                         .value = argument->value.data,
                         .offset = argument_has_memory(argument) ? argument->offset : 0};
     if (typed->arguments[index].origin == TYPE_UNKNOWN && (!raw || wishes->cut.ranged))
         complain("%s is taken as bytes, since %s; give its type with --type %s=TYPE", label,
                  argument_why_untyped(typed, index), label);
-    bool done = cut_apply(&wishes->cut, &dump, argument, picture ? call->launch : NULL, why) &&
+    bool done = cut_apply(&wishes->cut, &dump, argument, picture ? call->launch : nullptr, why) &&
                 (!dump.contents || open_contents(&contents, reader, wishes, call, argument, why)) &&
                 write_out(&dump, wishes, why);
     if (done && dump.tail && !raw)
@@ -144,7 +144,7 @@ static int dump_call(struct opened *capture, const struct wishes *wishes, const 
 
 static const struct format *format_by_name(const char *output)
 {
-    const char *suffix = output ? strrchr(output, '.') : NULL;
+    const char *suffix = output ? strrchr(output, '.') : nullptr;
     for (size_t i = 0; suffix && i < COUNT(FORMATS); i++)
         if (!strcasecmp(suffix, FORMATS[i].suffix))
             return &FORMATS[i];
@@ -154,17 +154,17 @@ static const struct format *format_by_name(const char *output)
 static int command_dump(int count, char **words)
 {
     static const struct argp_option options[] = {
-        {"before", KEY_BEFORE, NULL, 0, "The contents that the kernel was given", 0},
-        {"after", KEY_AFTER, NULL, 0, "The contents that it left (the default, if it ended)", 0},
+        {"before", KEY_BEFORE, nullptr, 0, "The contents that the kernel was given", 0},
+        {"after", KEY_AFTER, nullptr, 0, "The contents that it left (the default, if it ended)", 0},
         {"format", KEY_FORMAT, "FORMAT", 0,
          "text, csv, npy, raw or png (default: by the name of OUT, else text)", 0},
         {"range", KEY_RANGE, "FIRST:END", 0, "Only these elements: 100:200 or 100-199, 100:, 7", 0},
         {"shape", KEY_SHAPE, "SHAPE", 0, "640x480 (width first) or 480,640 (as in NumPy); one size may be -1",
          0},
         {"output", 'o', "OUT|-", 0, "Write to OUT instead of standard output", 0},
-        {"force", 'f', NULL, 0, "Replace OUT even if it is a capture", 0},
+        {"force", 'f', nullptr, 0, "Replace OUT even if it is a capture", 0},
         OPTION_TYPE,
-        {0}};
+        {}};
     static const struct syntax syntax = {
         options,
         "FILE CALL ARG",
@@ -174,8 +174,8 @@ static int command_dump(int count, char **words)
         take,
         false};
     struct request request;
-    struct opened capture = {0};
-    struct wishes wishes = {0};
+    struct opened capture = {};
+    struct wishes wishes = {};
     bool ready = request_parse(&request, &syntax, &wishes, count, words) &&
                  capture_open(&capture, *request.operands) &&
                  capture_choose(&capture, request.operands[1], &request);

@@ -17,7 +17,7 @@ enum { KEY_TO = KEY_AFTER_TOLERANCE, KEY_SCRUB, KEY_BINARY };
 
 static const struct {
     const char *name, *ending;
-} FORM_NAMES[FORMS] = {{0}, {"c", "/"}, {"python", ".py"}, {"sim", ".sim"}, {"clcap", ".clcap"}};
+} FORM_NAMES[FORMS] = {{}, {"c", "/"}, {"python", ".py"}, {"sim", ".sim"}, {"clcap", ".clcap"}};
 
 struct wishes {
     enum form form;
@@ -62,7 +62,7 @@ static const char *settle(struct wishes *wishes)
         return "this form is a file, and -o names a folder";
     if (wishes->form == FORM_SIM && !stat(wishes->path, &status) && !S_ISREG(status.st_mode))
         return "a .sim file has its source beside it, so -o cannot name a pipe or a device";
-    return NULL;
+    return nullptr;
 }
 
 static bool write_folder(struct wishes *wishes)
@@ -111,7 +111,7 @@ static bool write_file(struct wishes *wishes)
 /* A scrubbed reproducer is made from a scrubbed capture. */
 static bool open_scrubbed(struct opened *scrubbed, struct export_job *job, const struct request *request)
 {
-    char *folder = scratch_folder(&job->why), *path = folder ? FORMAT("%s/scrubbed.clcap", folder) : NULL;
+    char *folder = scratch_folder(&job->why), *path = folder ? FORMAT("%s/scrubbed.clcap", folder) : nullptr;
     int descriptor = path ? open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR) : -1;
     bool made = path && (descriptor >= 0 || FAIL(&job->why, "cannot write %s: %m", path)) &&
                 export_capture(job, descriptor, true);
@@ -132,7 +132,7 @@ static bool open_scrubbed(struct opened *scrubbed, struct export_job *job, const
 static bool export_choice(struct wishes *wishes, const struct opened *capture, const struct request *request)
 {
     struct export_job *job = &wishes->job;
-    struct opened scrubbed = {0};
+    struct opened scrubbed = {};
     job->choice = &capture->choice;
     job->typing = capture->typing;
     progress_begin("exporting");
@@ -145,7 +145,7 @@ static bool export_choice(struct wishes *wishes, const struct opened *capture, c
     if (written)
         complain("wrote %s; to run it: %s", wishes->path, job->command);
     capture_close(&scrubbed, EXIT_WELL);
-    job->choice = NULL;
+    job->choice = nullptr;
     free(job->notes);
     free(job->command);
     return written;
@@ -156,12 +156,12 @@ static int command_export(int count, char **words)
     static const struct argp_option options[] = {
         {"to", KEY_TO, "FORM", 0, "c, python, sim or clcap (default: by the ending of PATH)", 0},
         {"output", 'o', "PATH", 0, "The folder for c; else the file", 0},
-        {"scrub", KEY_SCRUB, NULL, 0, "Leave out paths, the command line and the host's name", 0},
-        {"binary", KEY_BINARY, NULL, 0,
+        {"scrub", KEY_SCRUB, nullptr, 0, "Leave out paths, the command line and the host's name", 0},
+        {"binary", KEY_BINARY, nullptr, 0,
          "Keep a program that was loaded as a binary so, even if its source is known", 0},
-        {"force", 'f', NULL, 0, "Replace files that exist", 0},
+        {"force", 'f', nullptr, 0, "Replace files that exist", 0},
         OPTIONS_TOLERANCE,
-        {0}};
+        {}};
     static const struct syntax syntax = {
         options,
         "FILE CALLS --to FORM -o PATH",
@@ -175,11 +175,11 @@ static int command_export(int count, char **words)
         2,
         take,
         false};
-    struct wishes wishes = {0};
+    struct wishes wishes = {};
     struct request request;
-    struct opened capture = {0};
+    struct opened capture = {};
     bool parsed = request_parse(&request, &syntax, &wishes, count, words);
-    const char *mistake = parsed ? settle(&wishes) : NULL;
+    const char *mistake = parsed ? settle(&wishes) : nullptr;
     if (mistake)
         complain("%s", mistake);
     bool written = parsed && !mistake && capture_open(&capture, *request.operands) &&

@@ -4,9 +4,8 @@
 
 enum { KEY_NAN = KEY_OWN, KEY_BUILDS, KEY_HISTORY };
 
-static bool take(void *context, int key, char *value, struct failure *why)
+static bool take(void *context, int key, char *, struct failure *why)
 {
-    (void)value;
     int *table = context, before = *table;
     *table = key;
     return !before || before == key || FAIL(why, "only one of --nan, --builds and --history can be given");
@@ -14,7 +13,7 @@ static bool take(void *context, int key, char *value, struct failure *why)
 
 static int list(struct opened *capture, int table, const struct request *request)
 {
-    const char *calls = request->operand_count > 1 ? request->operands[1] : NULL;
+    const char *calls = request->operand_count > 1 ? request->operands[1] : nullptr;
     if (calls && (table == KEY_HISTORY || table == KEY_BUILDS)) {
         complain("--builds and --history list the whole capture, and take no CALLS");
         return EXIT_TROUBLE;
@@ -22,7 +21,7 @@ static int list(struct opened *capture, int table, const struct request *request
     if (table == KEY_HISTORY)
         return list_history(capture->reader, request->json);
     if (table == KEY_BUILDS)
-        return list_builds(capture->reader, NULL, request->json);
+        return list_builds(capture->reader, nullptr, request->json);
     if (!capture_choose(capture, calls, request))
         return EXIT_TROUBLE;
     if (table == KEY_NAN)
@@ -38,17 +37,18 @@ static int list(struct opened *capture, int table, const struct request *request
 static int command_list(int count, char **words)
 {
     static const struct argp_option options[] = {
-        {"nan", KEY_NAN, NULL, 0,
+        {"nan", KEY_NAN, nullptr, 0,
          "Only the calls that bring in a NaN or an infinity; status 1 if there are any", 0},
-        {"builds", KEY_BUILDS, NULL, 0, "The builds instead of the calls", 0},
-        {"history", KEY_HISTORY, NULL, 0, "All commands: creations, transfers, maps, waits and launches", 0},
+        {"builds", KEY_BUILDS, nullptr, 0, "The builds instead of the calls", 0},
+        {"history", KEY_HISTORY, nullptr, 0, "All commands: creations, transfers, maps, waits and launches",
+         0},
         OPTION_TYPE,
         OPTION_JSON,
-        {0}};
+        {}};
     static const struct syntax syntax = {
         options, "FILE [CALLS]", "List the calls in a capture.\v" HELP_CALLS, 1, 2, take, false};
     struct request request;
-    struct opened capture = {0};
+    struct opened capture = {};
     int table = 0;
     bool ready =
         request_parse(&request, &syntax, &table, count, words) && capture_open(&capture, *request.operands);

@@ -25,7 +25,7 @@ static int run(int count, char **words)
 {
     const char *name = *words;
     if (!strcmp(name, "help") && count > 1)
-        return run(2, (char *[]){words[1], "--help", NULL});
+        return run(2, (char *[]){words[1], "--help", nullptr});
     if (!strcmp(name, "help") || !strcmp(name, "--help") || !strcmp(name, "-h")) {
         print_help(stdout);
         return EXIT_WELL;
@@ -34,7 +34,7 @@ static int run(int count, char **words)
         printf("clcap %s (capture format %d)\n", CLCAP_VERSION, CAPTURE_VERSION);
         return EXIT_WELL;
     }
-    char *names = NULL;
+    char *names = nullptr;
     for (const struct command *command = first_command; command < commands_end; command++)
         if (!strcmp(name, command->name))
             return command->run(count, words);
@@ -47,6 +47,7 @@ static int run(int count, char **words)
 
 int main(int count, char **words)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-security.PointerSub): the linker makes them the ends of one array. */
     qsort(first_command, commands_end - first_command, sizeof *first_command, by_place);
     if (count < 2) {
         print_help(stderr);

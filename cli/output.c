@@ -47,7 +47,7 @@ bool output_open(struct output *output, const char *path, bool force, bool caref
 {
     struct stat status;
     bool exists = !stat(path, &status);
-    *output = (struct output){0};
+    *output = (struct output){};
     if (exists && S_ISREG(status.st_mode) && !force && (careful || is_capture(path))) {
         complain("%s exists%s; use --force to replace it", path, careful ? "" : ", and is a capture");
         return false;
@@ -56,16 +56,16 @@ bool output_open(struct output *output, const char *path, bool force, bool caref
     if (exists && !S_ISREG(status.st_mode)) {
         output->file = fopen(path, "we");
     } else {
-        output->path = exists ? must(realpath(path, NULL)) : COPY(path);
+        output->path = exists ? must(realpath(path, nullptr)) : COPY(path);
         int descriptor = create_beside(output);
-        output->file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+        output->file = descriptor < 0 ? nullptr : fdopen(descriptor, "w");
     }
     if (!output->file) {
         complain("cannot write %s: %m", path);
         free(output->path);
         free(output->temporary);
     }
-    return output->file != NULL;
+    return output->file != nullptr;
 }
 
 static bool give_name(struct output *output)
@@ -95,6 +95,6 @@ bool output_close(struct output *output, bool keep)
     fclose(output->file);
     free(output->path);
     free(output->temporary);
-    *output = (struct output){0};
+    *output = (struct output){};
     return kept;
 }

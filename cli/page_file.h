@@ -9,10 +9,7 @@
  * "--html kernel.cl" loses nothing. */
 bool page_file_open(struct output *output, const char *path, bool force);
 
-#define OPTION_HTML_BUDGET(key)                                                    \
-    {                                                                              \
-        "html-budget", key, "SIZE", 0, "Keep that page within this size (20MB)", 0 \
-    }
+#define OPTION_HTML_BUDGET(key) {"html-budget", key, "SIZE", 0, "Keep that page within this size (20MB)", 0}
 
 bool page_parse_budget(const char *text, uint64_t *budget, struct failure *why);
 

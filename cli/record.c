@@ -60,8 +60,8 @@ static bool check_output(const char *wanted, bool force, struct failure *why)
  * dynamic linker's cache; so the library is told where that one is. */
 static void export_system_loader(void)
 {
-    void *loader = getenv(VARIABLE_SYSTEM_LOADER) ? NULL : dlopen(LOADER_NAME, RTLD_LAZY);
-    struct link_map *map = NULL;
+    void *loader = getenv(VARIABLE_SYSTEM_LOADER) ? nullptr : dlopen(LOADER_NAME, RTLD_LAZY);
+    struct link_map *map = nullptr;
     if (loader && !dlinfo(loader, RTLD_DI_LINKMAP, &map))
         setenv(VARIABLE_SYSTEM_LOADER, map->l_name, true);
 }
@@ -90,7 +90,7 @@ static bool prepare(struct recording *recording, struct settings *settings, stru
     if (!settings_read(settings, why))
         return false;
     recording->wanted = settings->output ? COPY(settings->output) : must(run_fresh_name(*recording->command));
-    char *cache = NULL, name[64];
+    char *cache = nullptr, name[64];
     if (!check_output(recording->wanted, settings->force, why) || !export_library(why) ||
         (settings->fresh_builds && !(cache = scratch_folder(why))))
         return false;
@@ -124,7 +124,7 @@ static pid_t start_program(char **command, const sigset_t *mask, int *failure)
         /* Killing clcap is meant for the program, as it would be without clcap. */
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         signal(SIGCHLD, on_child);
-        sigprocmask(SIG_SETMASK, mask, NULL);
+        sigprocmask(SIG_SETMASK, mask, nullptr);
         execvp(*command, command);
         cause = errno;
         (void)!write(ends[1], &cause, sizeof cause);
@@ -135,7 +135,7 @@ static pid_t start_program(char **command, const sigset_t *mask, int *failure)
     close(ends[0]);
     if (!failed)
         return child;
-    waitpid(child, NULL, 0);
+    waitpid(child, nullptr, 0);
     bool here = cause == ENOENT && !strchr(*command, '/') && !access(*command, X_OK);
     complain("cannot run %s: %s%s%s", *command, strerror(cause),
              here ? "; for the one in this folder, write ./" : "", here ? *command : "");
@@ -179,7 +179,7 @@ static int end_as(int status)
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     prctl(PR_SET_DUMPABLE, 0);
     signal(WTERMSIG(status), SIG_DFL);
-    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    sigprocmask(SIG_UNBLOCK, &only, nullptr);
     raise(WTERMSIG(status));
     return 128 + WTERMSIG(status);
 }
@@ -206,7 +206,7 @@ static int record(struct recording *recording, const struct settings *settings)
 
 static int command_record(int count, char **words)
 {
-    struct argp_option options[SETTING_COUNT + 1] = {0};
+    struct argp_option options[SETTING_COUNT + 1] = {};
     for (size_t i = 0; i < SETTING_COUNT; i++)
         options[i] =
             (struct argp_option){SETTINGS[i].option, key_of(i), SETTINGS[i].value, 0, SETTINGS[i].help, 0};
@@ -221,12 +221,12 @@ static int command_record(int count, char **words)
                                   take,
                                   true};
     struct request request;
-    struct settings settings = {0};
+    struct settings settings = {};
     struct recording recording = {.report = -1};
     struct failure why;
     int status = EXIT_OWN_FAILURE;
     if (request_parse(&request, &syntax, &settings, count, words)) {
-        APPEND(request.operands, request.operand_count, NULL);
+        APPEND(request.operands, request.operand_count, nullptr);
         recording.command = request.operands;
         if (prepare(&recording, &settings, &why))
             status = record(&recording, &settings);

@@ -52,7 +52,7 @@ static bool add_share(struct news *news, const char *path, uint64_t run, struct 
     for (size_t i = 0; i < news->count; i++)
         if (!strcmp(news->shares[i].path, path))
             return true;
-    struct share share = {0};
+    struct share share = {};
     if (!open_share(&share, path, why))
         return false;
     if (reader_condition(share.reader)->run != run) {
@@ -76,17 +76,19 @@ static void allow_many_files(void)
 
 static struct news read_news(const struct recording *recording, const char *expected)
 {
-    struct news news = {0};
+    struct news news = {};
     struct failure why;
     allow_many_files();
     off_t size = lseek(recording->report, 0, SEEK_END);
+    if (size <= 0)
+        return news;
     char *text = NEW_ARRAY(char, size);
     size = pread(recording->report, text, size, 0);
     for (const char *entry = text + 1; entry < text + size; entry += strlen(entry) + 1) {
         news.called |= !strcmp(entry, REPORT_CALLED);
         news.left_out |= !strcmp(entry, REPORT_LEFT_OUT);
         news.failed |= !strcmp(entry, REPORT_FAILED);
-        const char *path = text_starts(entry, REPORT_FILE) ? entry + strlen(REPORT_FILE) : NULL;
+        const char *path = text_starts(entry, REPORT_FILE) ? entry + strlen(REPORT_FILE) : nullptr;
         if (path && !add_share(&news, path, recording->run, &why)) {
             complain("the recording went to %s, which cannot be read now: %s", path, why.text);
             news.failed = true;
@@ -133,7 +135,7 @@ static void tidy(struct news *news, const char *expected)
             reader_close(share.reader);
         }
     }
-    struct share *only = (news->count = kept) == 1 ? news->shares : NULL;
+    struct share *only = (news->count = kept) == 1 ? news->shares : nullptr;
     if (only && !only->in_use && !strstr(basename(only->path), ".rank") &&
         !renameat2(AT_FDCWD, only->path, AT_FDCWD, expected, RENAME_NOREPLACE)) {
         free(only->path);
@@ -178,7 +180,7 @@ static uint64_t describe_flaws(struct reader *reader)
     struct {
         uint64_t count, first;
         char *text;
-    } kinds[CALL_STATES] = {0};
+    } kinds[CALL_STATES] = {};
     struct failure ignored;
     uint64_t examined = 0;
     for (uint64_t number = 0;
@@ -207,7 +209,7 @@ static void describe_binaries(struct reader *reader)
     for (uint64_t number = 0; (number = reader_next(reader, RECORD_KERNEL, number));) {
         const Cap__Kernel *kernel = reader_definition(reader, RECORD_KERNEL, number, &ignored);
         const Cap__Build *build =
-            kernel ? reader_definition(reader, RECORD_BUILD, kernel->build, &ignored) : NULL;
+            kernel ? reader_definition(reader, RECORD_BUILD, kernel->build, &ignored) : nullptr;
         size_t sources = 1;
         if (build && build->form == CAP__BUILD__FORM__BINARY)
             free(source_builds(reader, kernel->build, &sources));
@@ -289,7 +291,7 @@ void summarize_recording(const struct recording *recording)
     if (!any_call)
         explain_nothing(&news);
     struct failure ignored;
-    struct reader *old = news.count ? NULL : reader_open(expected, &ignored);
+    struct reader *old = news.count ? nullptr : reader_open(expected, &ignored);
     if (old)
         complain("%s is still the capture of an earlier run", given);
     reader_close(old);

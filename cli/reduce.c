@@ -35,9 +35,8 @@ static bool take_option(void *context, int key, char *value, struct failure *why
 }
 
 /* Every step stops when the time is up, and leaves the best so far. */
-static void end_early(int signal_number)
+static void end_early(int)
 {
-    (void)signal_number;
     interrupted = true;
     lab.deadline = 0;
 }
@@ -114,7 +113,7 @@ static enum exit_status shrink(const struct answer *answer, const struct wishes 
 {
     struct failure why;
     struct reduction reduction;
-    struct stat file = {0};
+    struct stat file = {};
     progress_begin("reducing");
     bool done = reduction_open(&reduction, &lab, answer, &why);
     if (done) {
@@ -136,7 +135,7 @@ static enum exit_status reduce(struct opened *capture, uint64_t number, const st
                                struct output *output)
 {
     struct failure why;
-    struct answer answer = {0};
+    struct answer answer = {};
     uint64_t end = clock_now() + wishes->budget, longest = LONGEST_INQUIRY * SECOND;
     enum exit_status status = EXIT_TROUBLE;
     lab = (struct lab){.reader = capture->reader,
@@ -152,8 +151,8 @@ static enum exit_status reduce(struct opened *capture, uint64_t number, const st
         lab.deadline = end;
         /* A second interrupt ends clcap at once. */
         struct sigaction action = {.sa_handler = end_early, .sa_flags = SA_RESTART | SA_RESETHAND};
-        sigaction(SIGINT, &action, NULL);
-        sigaction(SIGTERM, &action, NULL);
+        sigaction(SIGINT, &action, nullptr);
+        sigaction(SIGTERM, &action, nullptr);
         if (answer.symptom.kind)
             status = shrink(&answer, wishes, output);
         else
@@ -170,12 +169,12 @@ static int command_reduce(int count, char **words)
 {
     static const struct argp_option options[] = {
         {"output", 'o', "PATH", 0, "Write the smaller capture here", 0},
-        {"force", 'f', NULL, 0, "Replace a file that is there", 0},
+        {"force", 'f', nullptr, 0, "Replace a file that is there", 0},
         {"budget", KEY_REDUCE_BUDGET, "SECONDS", 0, "Spend at most this (default 300)", 0},
         {"device", 'd', "SEL", 0, "Start from this device (default: the recorded one, else the first)", 0},
-        {"no-cvise", KEY_NO_CVISE, NULL, 0, "Leave the kernel's own text as it is", 0},
+        {"no-cvise", KEY_NO_CVISE, nullptr, 0, "Leave the kernel's own text as it is", 0},
         OPTION_TYPE,
-        {0}};
+        {}};
     static const struct syntax syntax = {
         options,
         "FILE CALL -o PATH",
@@ -188,9 +187,9 @@ static int command_reduce(int count, char **words)
         false};
     struct request request;
     struct wishes wishes = {.budget = DEFAULT_BUDGET * SECOND};
-    struct opened capture = {0};
-    struct output output = {0};
-    struct call call = {0};
+    struct opened capture = {};
+    struct output output = {};
+    struct call call = {};
     struct failure why;
     enum exit_status status = EXIT_TROUBLE;
     bool parsed = request_parse(&request, &syntax, &wishes, count, words);

@@ -61,7 +61,7 @@ static bool take_seats(struct job *job, struct fleet *fleet, struct seat **seats
     const struct replay_wishes *wishes = &job->wishes;
     for (size_t i = 0; i < wishes->device_count; i++) {
         bool all = !strcmp(wishes->devices[i], "all");
-        struct target *target = all ? NULL : fleet_select(fleet, wishes->devices[i], why);
+        struct target *target = all ? nullptr : fleet_select(fleet, wishes->devices[i], why);
         if (all ? !fleet_ask_all(fleet, why) : !target)
             return false;
         for (size_t t = 0; all && t < fleet->count; t++)
@@ -73,12 +73,12 @@ static bool take_seats(struct job *job, struct fleet *fleet, struct seat **seats
     }
     if (*count)
         return true;
-    struct target *target = wishes->oclgrind ? fleet_oclgrind(fleet, why) : NULL;
+    struct target *target = wishes->oclgrind ? fleet_oclgrind(fleet, why) : nullptr;
     add_seat(seats, count, target, COPY(wishes->oclgrind ? "oclgrind" : "none"));
     /* With no device at all, that is said once and not for each call. */
     const Cap__Device *first =
         reader_definition(fleet->reader, RECORD_DEVICE, reader_next(fleet->reader, RECORD_DEVICE, 0), why);
-    return wishes->oclgrind ? target != NULL : fleet_default(fleet, first, &(bool){false}, why) != NULL;
+    return wishes->oclgrind ? target != nullptr : fleet_default(fleet, first, &(bool){false}, why) != nullptr;
 }
 
 static int run_on_devices(struct job *job, bool name_devices)
@@ -87,11 +87,11 @@ static int run_on_devices(struct job *job, bool name_devices)
     const struct replay_wishes *wishes = &job->wishes;
     struct fleet fleet;
     struct failure why;
-    struct seat *seats = NULL;
-    struct revision revision = {0};
+    struct seat *seats = nullptr;
+    struct revision revision = {};
     /* A wrapped worker writes to our own streams, and JSON must have standard output to itself. */
     char *wrapper =
-        wishes->wrapper ? FORMAT("%s%s", job->request.json ? "exec >&2; " : "", wishes->wrapper) : NULL;
+        wishes->wrapper ? FORMAT("%s%s", job->request.json ? "exec >&2; " : "", wishes->wrapper) : nullptr;
     if (wrapper || wishes->debug)
         progress_forbid();
     progress_begin("preparing");
@@ -106,7 +106,7 @@ static int run_on_devices(struct job *job, bool name_devices)
                               .guard = wishes->guard,
                               .timed = wishes->timed,
                               .runs = wishes->runs || !wishes->timed ? wishes->runs : DEFAULT_TIMED_RUNS,
-                              .revision = revision_wanted(&wishes->edits) ? &revision : NULL,
+                              .revision = revision_wanted(&wishes->edits) ? &revision : nullptr,
                               .announce = announce};
     session.check = (struct check_plan){.budget = wishes->budget    ? wishes->budget
                                                   : wishes->timeout ? wishes->timeout
@@ -144,13 +144,13 @@ static int run_on_devices(struct job *job, bool name_devices)
 static int compare_captures(struct job *job)
 {
     const struct request *request = &job->request;
-    const char *calls = request->operand_count > 2 ? request->operands[2] : NULL;
+    const char *calls = request->operand_count > 2 ? request->operands[2] : nullptr;
     struct opened other;
-    struct outputs outputs = {0};
+    struct outputs outputs = {};
     /* Numbers choose calls of the first; their partners may have any number in the second. */
     if (capture_open(&other, request->operands[1]) && capture_choose(&job->capture, calls, request) &&
-        capture_choose(&other, NULL, &(struct request){0}) &&
-        outputs_open(&outputs, &job->wishes, &job->capture, NULL, request->json, false)) {
+        capture_choose(&other, nullptr, &(struct request){}) &&
+        outputs_open(&outputs, &job->wishes, &job->capture, nullptr, request->json, false)) {
         const char *first = job->capture.path, *second = other.path;
         bool distinct = strcmp(basename(first), basename(second)) != 0;
         struct recordings recordings = {
@@ -176,7 +176,7 @@ static bool start(struct job *job, const struct syntax *syntax, int count, char 
 
 static bool choose(struct job *job)
 {
-    return capture_choose(&job->capture, job->request.operand_count > 1 ? job->request.operands[1] : NULL,
+    return capture_choose(&job->capture, job->request.operand_count > 1 ? job->request.operands[1] : nullptr,
                           &job->request);
 }
 
@@ -203,7 +203,7 @@ static const char *find_conflict(const struct job *job)
         return "--wrap runs with no time limit, and cannot go with --timeout";
     if (wishes->debug && (choice_next_call(choice, choice_next_call(choice, 0)) || job->request.json))
         return "--debug needs one call, and cannot go with --json";
-    return NULL;
+    return nullptr;
 }
 
 static int command_replay(int count, char **words)
@@ -219,7 +219,7 @@ static int command_replay(int count, char **words)
         2,
         replay_take_option,
         false};
-    struct job job = {0};
+    struct job job = {};
     if (!start(&job, &syntax, count, words) || !choose(&job))
         return finish(&job, EXIT_TROUBLE);
     const char *conflict = find_conflict(&job);
@@ -241,7 +241,7 @@ static int command_diff(int count, char **words)
         3,
         replay_take_option,
         false};
-    struct job job = {0};
+    struct job job = {};
     if (!start(&job, &syntax, count, words))
         return finish(&job, EXIT_TROUBLE);
     size_t operands = job.request.operand_count;
@@ -260,7 +260,7 @@ static int command_diff(int count, char **words)
         : revision_wanted(&wishes->edits) || wishes->timed || wishes->runs || wishes->wrapper || wishes->save
             ? "two captures are compared as they are; edits, --time, --repeat, --wrap and --save need a "
               "replay"
-            : NULL;
+            : nullptr;
     if (conflict) {
         complain("%s", conflict);
         return finish(&job, EXIT_TROUBLE);

@@ -35,7 +35,7 @@ enum {
     {"wrap", KEY_WRAP, "COMMAND", 0, \
      "Run the process that holds the driver under this, such as 'gdb --args' or 'valgrind'", 0}, \
     OPTIONS_TOLERANCE, \
-    {NULL, 0, NULL, 0, "Editing (the capture itself is not changed):", 4}, \
+    {nullptr, 0, nullptr, 0, "Editing (the capture itself is not changed):", 4}, \
     {"source", KEY_SOURCE, "PATH", 0, \
      "Use this source or header, or those in this folder; may be repeated", 0}, \
     {"options", KEY_OPTIONS, "TEXT", 0, \
@@ -44,43 +44,43 @@ enum {
     {"local", KEY_LOCAL, "X,Y,Z", 0, "Use this local size; 'auto' leaves it to the driver", 0}, \
     {"arg", KEY_ARGUMENT, "NAME=VALUE", 0, \
      "Set an argument: n=3, v=(1,2,3), p.gain=0.5f, a[7]=1, a=@FILE (.npy or raw); may be repeated", 0}, \
-    {NULL, 0, NULL, 0, "Timing:", 5}, \
-    {"time", KEY_TIME, NULL, 0, "Report the device's time, and for an edit the ratio to the original", 0}, \
+    {nullptr, 0, nullptr, 0, "Timing:", 5}, \
+    {"time", KEY_TIME, nullptr, 0, "Report the device's time, and for an edit the ratio to the original", 0}, \
     {"repeat", KEY_REPEAT, "N", 0, \
      "Run each call N times from its inputs, and report results that vary (default with --time: 10)", 0}, \
-    {NULL, 0, NULL, 0, "Reporting:", 6}, \
-    {"all", KEY_ALL, NULL, 0, "Show every call and every detail, however many there are", 0}, \
+    {nullptr, 0, nullptr, 0, "Reporting:", 6}, \
+    {"all", KEY_ALL, nullptr, 0, "Show every call and every detail, however many there are", 0}, \
     OPTION_JSON, \
     {"junit", KEY_JUNIT, "FILE", 0, "Also write the results as JUnit XML", 0}, \
     {"html", KEY_HTML, "FILE", 0, "Also write the results as a page for a browser", 0}, \
     OPTION_HTML_BUDGET(KEY_HTML_BUDGET), \
     {"save", KEY_SAVE, "FILE", 0, "Also write the replay as a capture; one for each device", 0}, \
     {"shard", KEY_SHARD, "I/N", 0, "Take only part I, from 1, of N equal parts of the calls", 0}, \
-    {"force", 'f', NULL, 0, "Let an output replace any file, even a capture", 0}
+    {"force", 'f', nullptr, 0, "Let an output replace any file, even a capture", 0}
 // clang-format on
 
 const struct argp_option REPLAY_OPTIONS[] = {
     {"device", 'd', "SEL", 0, "Replay on this device (default: the recorded one, else the first)", 0},
     SHARED_OPTIONS,
-    {NULL, 0, NULL, 0, "Checking:", 3},
-    {"guard", KEY_GUARD, NULL, 0, "Catch writes out of bounds with guard bands, at full speed on any device",
-     0},
-    {"oclgrind", KEY_OCLGRIND, NULL, 0,
+    {nullptr, 0, nullptr, 0, "Checking:", 3},
+    {"guard", KEY_GUARD, nullptr, 0,
+     "Catch writes out of bounds with guard bands, at full speed on any device", 0},
+    {"oclgrind", KEY_OCLGRIND, nullptr, 0,
      "Check bounds, races, barriers and uninitialised values under Oclgrind", 0},
     {"budget", KEY_BUDGET, "SECONDS", 0,
      "Spend at most this on each call (default 60); a larger one is sampled", 0},
     {"group", KEY_GROUP, "X,Y,Z", 0, "Check only this work-group; may be repeated", 0},
-    {"debug", KEY_DEBUG, NULL, 0, "Open Oclgrind's interactive debugger on the call", 0},
-    {0}};
+    {"debug", KEY_DEBUG, nullptr, 0, "Open Oclgrind's interactive debugger on the call", 0},
+    {}};
 
 const struct argp_option DIFF_OPTIONS[] = {
     {"device", 'd', "SEL", 0, "A device to compare; may be repeated, and 'all' is every one", 0},
     SHARED_OPTIONS,
-    {0}};
+    {}};
 
 static bool take_error(const char *text, bool relative, double *limit, struct failure *why)
 {
-    char *end = NULL;
+    char *end = nullptr;
     *limit = parse_real(text, &end);
     if (relative && *end == '%')
         *limit /= 100;
@@ -104,7 +104,7 @@ static bool take_shard(struct replay_wishes *wishes, const char *text, struct fa
 
 static bool take_group(struct replay_wishes *wishes, const char *text, struct failure *why)
 {
-    struct group group = {{0}};
+    struct group group = {};
     char *at = (char *)text;
     for (size_t i = 0; i < COUNT(group.at) && isdigit((unsigned char)*(at += strspn(at, " "))); i++) {
         group.at[i] = strtoull(at, &at, 10);

@@ -25,7 +25,7 @@ enum { KEY_ULP = KEY_OWN, KEY_ABS, KEY_REL, KEY_AFTER_TOLERANCE };
 
 // clang-format off
 #define OPTIONS_TOLERANCE                                                                               \
-    {NULL, 0, NULL, 0, "Comparing (exact, unless a float is within one of these):", 2},                 \
+    {nullptr, 0, nullptr, 0, "Comparing (exact, unless a float is within one of these):", 2},                 \
     {"ulp", KEY_ULP, "N", 0, "Floats may be N representable values apart", 0},                          \
     {"abs", KEY_ABS, "X", 0, "Floats may differ by X", 0},                                              \
     {"rel", KEY_REL, "X", 0, "Floats may differ by X times the expected value (1e-5, or 0.1%)", 0},     \

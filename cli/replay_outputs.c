@@ -13,7 +13,7 @@ static bool open_saved(struct outputs *outputs, const struct replay_wishes *wish
                        const struct session *session)
 {
     bool opened = true;
-    outputs->trial = session->revision ? &session->revision->plain : NULL;
+    outputs->trial = session->revision ? &session->revision->plain : nullptr;
     for (size_t i = 0; opened && i < session->seat_count; i++) {
         char *tag = COPY(session->seats[i].name);
         for (char *at = tag; *at; at++)
@@ -35,7 +35,7 @@ bool outputs_open(struct outputs *outputs, const struct replay_wishes *wishes, c
                   const struct session *session, bool json, bool name_devices)
 {
     const struct choice *choice = &capture->choice;
-    *outputs = (struct outputs){0};
+    *outputs = (struct outputs){};
     const char *paths[] = {wishes->junit, wishes->html, wishes->save};
     for (size_t i = 0; i < COUNT(paths); i++) {
         const char *next = paths[(i + 1) % COUNT(paths)];
@@ -68,7 +68,7 @@ static void add_to_page(struct page *page, const struct result *results, size_t 
 {
     struct result *noted = memcpy(NEW_ARRAY(struct result, count), results, count * sizeof *results);
     for (size_t i = 0; i < count; i++) {
-        noted[i].note = results[i].note ? COPY(results[i].note) : NULL;
+        noted[i].note = results[i].note ? COPY(results[i].note) : nullptr;
         if (results[i].edited)
             text_append(
                 &noted[i].note, "; ",
@@ -116,7 +116,7 @@ static bool finish_saved(struct saved *saved, bool ran)
     if (saving_note(saved->saving))
         complain("note: %s", saving_note(saved->saving));
     bool whole = saving_close(saved->saving, &why);
-    const char *path = saved->file.path ? transient(COPY(saved->file.path)) : NULL;
+    const char *path = saved->file.path ? transient(COPY(saved->file.path)) : nullptr;
     if (ran && !whole)
         complain("cannot write %s: %s", path ? path : "the output", why.text);
     bool kept = output_close(&saved->file, ran && whole);

@@ -7,18 +7,18 @@
 #include "replay/session.h"
 
 struct outputs {
-    struct report *report; /* NULL unless all could be opened */
+    struct report *report; /* null unless all could be opened */
     struct output junit, html;
     struct page *page;
     struct saved {
         struct output file;
         struct saving *saving;
-    } * saved; /* one for each seat */
+    } *saved; /* one for each seat */
     size_t saved_count;
     const struct trial *trial;
 };
 
-/* `session` is NULL between two captures. Complains if it fails; close them either way. */
+/* `session` is null between two captures. Complains if it fails; close them either way. */
 bool outputs_open(struct outputs *outputs, const struct replay_wishes *wishes, const struct opened *capture,
                   const struct session *session, bool json, bool name_devices);
 

@@ -9,9 +9,8 @@ struct wishes {
     bool source, headers, lines;
 };
 
-static bool take(void *context, int key, char *value, struct failure *why)
+static bool take(void *context, int key, char *, struct failure *)
 {
-    (void)value, (void)why;
     struct wishes *wishes = context;
     wishes->source |= key != KEY_LINES;
     wishes->lines |= key == KEY_LINES;
@@ -34,7 +33,7 @@ static bool show(struct opened *capture, const struct wishes *wishes, const stru
         return wishes->source ? show_source(reader, build, wishes->headers, why)
                               : show_build(reader, build, why);
     struct call call;
-    struct typed_call typed = {0};
+    struct typed_call typed = {};
     if (!choice_load_one(&call, &capture->choice, request->operands[1], why))
         return false;
     if (!wishes->source)
@@ -50,13 +49,13 @@ static bool show(struct opened *capture, const struct wishes *wishes, const stru
 static int command_show(int count, char **words)
 {
     static const struct argp_option options[] = {
-        {"source", KEY_SOURCE, NULL, 0, "Print the program's source instead", 0},
-        {"headers", KEY_HEADERS, NULL, 0, "Print the source and each header that it includes", 0},
-        {"lines", KEY_LINES, NULL, 0,
+        {"source", KEY_SOURCE, nullptr, 0, "Print the program's source instead", 0},
+        {"headers", KEY_HEADERS, nullptr, 0, "Print the source and each header that it includes", 0},
+        {"lines", KEY_LINES, nullptr, 0,
          "Give the call site as file and line; this runs addr2line on the files that the capture names", 0},
         OPTION_TYPE,
         OPTION_JSON,
-        {0}};
+        {}};
     static const struct syntax syntax = {
         options,
         "FILE CALL",
@@ -67,8 +66,8 @@ static int command_show(int count, char **words)
         take,
         false};
     struct request request;
-    struct opened capture = {0};
-    struct wishes wishes = {0};
+    struct opened capture = {};
+    struct wishes wishes = {};
     struct failure why;
     bool ready = request_parse(&request, &syntax, &wishes, count, words) &&
                  capture_open(&capture, *request.operands) &&

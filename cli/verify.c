@@ -43,18 +43,18 @@ static int verify(const struct opened *capture)
 static int command_verify(int count, char **words)
 {
     static const struct syntax syntax = {
-        NULL,
+        nullptr,
         "FILE",
         "Check every byte of a capture. Nothing in it is run.\vThe status is 0 if it is sound, or only torn "
         "by a crash, and 2 if it is damaged.",
         1,
         1,
-        NULL,
+        nullptr,
         false};
     struct request request;
-    struct opened capture = {0};
+    struct opened capture = {};
     int status =
-        request_parse(&request, &syntax, NULL, count, words) && capture_open(&capture, *request.operands)
+        request_parse(&request, &syntax, nullptr, count, words) && capture_open(&capture, *request.operands)
             ? verify(&capture)
             : EXIT_TROUBLE;
     reader_close(capture.reader);

@@ -30,15 +30,15 @@ static bool take(void *context, int key, char *value, struct failure *why)
 static char *make_private_file(void)
 {
     const char *wanted = getenv("TMPDIR");
-    char *folder = realpath(wanted && *wanted ? wanted : P_tmpdir, NULL);
-    char *path = folder ? FORMAT("%s/clcap-XXXXXX.html", folder) : NULL;
+    char *folder = realpath(wanted && *wanted ? wanted : P_tmpdir, nullptr);
+    char *path = folder ? FORMAT("%s/clcap-XXXXXX.html", folder) : nullptr;
     int descriptor = path ? mkostemps(path, strlen(".html"), O_CLOEXEC) : -1;
     if (descriptor < 0)
         complain("cannot make a file in %s: %m; name one with -o", wanted && *wanted ? wanted : P_tmpdir);
     free(folder);
     if (descriptor < 0) {
         free(path);
-        return NULL;
+        return nullptr;
     }
     close(descriptor);
     return path;
@@ -76,7 +76,7 @@ static bool open_in_browser(char *path)
         int quoted = mark && mark > entry && strchr("'\"", mark[-1]) && mark[2] == mark[-1];
         char *script = mark ? FORMAT("%.*s\"$1\"%s", (int)(mark - entry) - quoted, entry, mark + 2 + quoted)
                             : FORMAT("%s \"$1\"", entry);
-        opened = *entry && start_browser((char *[]){"/bin/sh", "-c", script, "sh", path, NULL});
+        opened = *entry && start_browser((char *[]){"/bin/sh", "-c", script, "sh", path, nullptr});
         free(script);
     }
     free(list);
@@ -85,7 +85,7 @@ static bool open_in_browser(char *path)
 
 static int write_page(struct opened *capture, const struct wishes *wishes, const char *path, bool *kept)
 {
-    struct output output = {stdout, NULL, NULL};
+    struct output output = {stdout, nullptr, nullptr};
     bool piped = !strcmp(path, "-");
     if (!piped && !page_file_open(&output, path, wishes->force))
         return EXIT_TROUBLE;
@@ -122,11 +122,11 @@ static int view(const struct request *request, const struct wishes *wishes)
     if (!capture_open(&capture, *request->operands))
         return EXIT_TROUBLE;
     /* A capture of a build that failed or hung has no calls, and is still worth a look. */
-    const char *calls = request->operand_count > 1 ? request->operands[1] : NULL;
+    const char *calls = request->operand_count > 1 ? request->operands[1] : nullptr;
     bool only_builds =
         !reader_count(capture.reader, RECORD_CALL) && reader_count(capture.reader, RECORD_BUILD);
     /* The page has every call, so a type may be for any of them. */
-    bool chosen = capture_choose(&capture, only_builds ? "build:1-" : NULL, request) &&
+    bool chosen = capture_choose(&capture, only_builds ? "build:1-" : nullptr, request) &&
                   (!calls || capture_narrow(&capture, calls));
     return capture_close(&capture, chosen ? show_page(&capture, wishes) : EXIT_TROUBLE);
 }
@@ -137,9 +137,9 @@ static int command_view(int count, char **words)
         {"output", 'o', "FILE|-", 0,
          "Write the page to this file (- for standard output), and open no browser", 0},
         {"budget", KEY_BUDGET, "SIZE", 0, "Keep the page within this size (20MB)", 0},
-        {"force", 'f', NULL, 0, "Replace the file even if it is a capture, or not named as HTML", 0},
+        {"force", 'f', nullptr, 0, "Replace the file even if it is a capture, or not named as HTML", 0},
         OPTION_TYPE,
-        {0}};
+        {}};
     static const struct syntax syntax = {
         options,
         "FILE [CALLS]",
@@ -151,7 +151,7 @@ static int command_view(int count, char **words)
         take,
         false};
     struct request request;
-    struct wishes wishes = {0};
+    struct wishes wishes = {};
     int status =
         request_parse(&request, &syntax, &wishes, count, words) ? view(&request, &wishes) : EXIT_TROUBLE;
     request_free(&request);

@@ -93,9 +93,8 @@ static void add_results(void *page, const struct result *results, size_t count)
         page_add_results(page, results, count);
 }
 
-static void announce_nothing(const struct target *target, const Cap__Device *recorded, bool same)
+static void announce_nothing(const struct target *, const Cap__Device *, bool)
 {
-    (void)target, (void)recorded, (void)same;
 }
 
 /* The page shows the explained calls as a replay between guard bands finds them. */
@@ -128,9 +127,10 @@ static enum exit_status explain(struct opened *capture, const struct request *re
         lab_close(&lab);
         return EXIT_TROUBLE;
     }
-    struct page *page =
-        html->file ? page_open(capture->path, &capture->choice, capture->typing, wishes->html_budget) : NULL;
-    struct choice found = {0};
+    struct page *page = html->file
+                            ? page_open(capture->path, &capture->choice, capture->typing, wishes->html_budget)
+                            : nullptr;
+    struct choice found = {};
     uint64_t suspect = 0;
     bool named = request->operand_count > 1;
     enum exit_status status = named ? explain_chosen(&lab, &capture->choice, request->json, page)
@@ -154,10 +154,10 @@ static int command_why(int count, char **words)
         {"device", 'd', "SEL", 0, "Start from this device (default: the recorded one, else the first)", 0},
         {"html", KEY_WHY_HTML, "FILE", 0, "Also write the answer into a page, as 'clcap view' makes", 0},
         OPTION_HTML_BUDGET(KEY_WHY_HTML_BUDGET),
-        {"force", 'f', NULL, 0, "Let that page replace a capture, or a file not named as HTML", 0},
+        {"force", 'f', nullptr, 0, "Let that page replace a capture, or a file not named as HTML", 0},
         OPTION_TYPE,
         OPTION_JSON,
-        {0}};
+        {}};
     static const struct syntax syntax = {
         options,
         "FILE [CALL]",
@@ -171,8 +171,8 @@ static int command_why(int count, char **words)
         false};
     struct request request;
     struct wishes wishes = {.budget = DEFAULT_BUDGET * SECOND};
-    struct opened capture = {0};
-    struct output html = {0};
+    struct opened capture = {};
+    struct output html = {};
     enum exit_status status = EXIT_TROUBLE;
     if (request_parse(&request, &syntax, &wishes, count, words) &&
         capture_open(&capture, *request.operands)) {
@@ -181,7 +181,7 @@ static int command_why(int count, char **words)
         const char *calls =
             named ? request.operands[1]
             : has_calls || !reader_count(capture.reader, RECORD_BUILD)
-                ? NULL
+                ? nullptr
                 : transient(FORMAT("build:%" PRIu64, reader_last(capture.reader, RECORD_BUILD)));
         if (capture_choose(&capture, calls, &request) &&
             (!wishes.html || page_file_open(&html, wishes.html, wishes.force)))

@@ -1,17 +1,2 @@
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 add_folder_library(export replay viewer PkgConfig::ZLIB)
-
-# Each file in templates/ becomes a string: repro.c.in is template_repro_c.
-file(GLOB templates CONFIGURE_DEPENDS templates/*.in)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${templates})
-set(strings "#include \"export/template.h\"\n")
-foreach(path ${templates})
-    get_filename_component(name ${path} NAME_WLE)
-    string(MAKE_C_IDENTIFIER ${name} name)
-    string(TOLOWER ${name} name)
-    file(READ ${path} bytes HEX)
-    string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
-    string(APPEND strings "const char template_${name}[] = \"${bytes}\";\n")
-endforeach()
-file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/templates.c CONTENT "${strings}" @ONLY)
-target_sources(export PRIVATE ${PROJECT_BINARY_DIR}/generated/templates.c)

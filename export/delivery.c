@@ -20,7 +20,7 @@ char *delivery_begin(const char *folder, struct failure *why)
         failure_set(why, errno == ENOTDIR ? "%s is a file, and a folder is needed" : "cannot write %s: %m",
                     folder);
         free(staging);
-        staging = NULL;
+        staging = nullptr;
     }
     free(copy);
     return staging;
@@ -29,8 +29,8 @@ char *delivery_begin(const char *folder, struct failure *why)
 /* Without `moving`, only looks for what is in the way. */
 static bool merge(const char *from, const char *to, bool force, bool moving, struct failure *why)
 {
-    struct dirent **entries = NULL;
-    int count = scandir(from, &entries, NULL, alphasort);
+    struct dirent **entries = nullptr;
+    int count = scandir(from, &entries, nullptr, alphasort);
     bool sound = count >= 0 || FAIL(why, "cannot read %s: %m", from);
     for (int i = 0; i < count; free(entries[i++])) {
         const char *name = entries[i]->d_name;

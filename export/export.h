@@ -13,7 +13,7 @@ struct export_job {
     struct typing *typing;
     struct tolerance tolerance;
     bool keep_binaries; /* even where their source is known */
-    char *notes;        /* lines on what had to be done differently, or NULL; the caller frees them */
+    char *notes;        /* lines on what had to be done differently, or null; the caller frees them */
     char *command;      /* that runs a .sim, from its folder; likewise */
     struct failure why;
 };

@@ -15,12 +15,12 @@ void host_need(struct host *host, const char *feature)
 
 const char *host_datum(struct host *host, uint64_t blob, uint64_t size, const char *name)
 {
-    struct datum *datum = NULL;
+    struct datum *datum = nullptr;
     struct blob_prefix key;
     if (!contents_peek(host->job->choice->reader, blob, &key, &host->job->why) ||
         !((size ? key.size == size : key.size) ||
           FAIL(&host->job->why, "the capture is damaged: %s has the wrong size", name)))
-        return NULL;
+        return nullptr;
     HASH_FIND(hh, host->data, &key, sizeof key, datum);
     if (!datum) {
         datum = NEW(struct datum);
@@ -54,7 +54,7 @@ void host_statement(const struct host *host, FILE *out, const char *type, const 
 const char *host_list(const struct host *host, const char *type, const char *items, bool terminated)
 {
     if (!items)
-        return literal_string(host->language, NULL);
+        return literal_string(host->language, nullptr);
     if (host->language == LANGUAGE_C)
         return transient(FORMAT("(%s[]){%s%s}", type, items, terminated ? ", NULL" : ""));
     return transient(FORMAT("(%s%s)", items, strchr(items, ',') ? "" : ","));
@@ -77,7 +77,7 @@ static void write_preamble(struct host *host)
     const struct tolerance *tolerance = &host->job->tolerance;
     struct reader *reader = host->job->choice->reader;
     struct failure ignored;
-    struct call first = {0};
+    struct call first = {};
     const Cap__Build *build = plan->builds->build;
     if (plan->calls)
         call_load(&first, reader, *plan->calls, &ignored);
@@ -124,8 +124,8 @@ static void write_chosen_builds(struct host *host)
     bool in_c = host->language == LANGUAGE_C;
     for (uint64_t number = 0; (number = choice_next_build(host->job->choice, number));) {
         if (in_c)
-            host_statement(host, host->steps.file, NULL, NULL, "(void)program_%" PRIu64, number);
-        host_statement(host, host->steps.file, NULL, NULL, "%s(\"build %" PRIu64 ": built\")",
+            host_statement(host, host->steps.file, nullptr, nullptr, "(void)program_%" PRIu64, number);
+        host_statement(host, host->steps.file, nullptr, nullptr, "%s(\"build %" PRIu64 ": built\")",
                        in_c ? "puts" : "print", number);
     }
 }
@@ -158,10 +158,10 @@ bool host_insert(const struct host *host, FILE *out, const char *name)
                                        : !strcmp(name, "settings") ? &host->settings
                                        : !strcmp(name, "calls")    ? &host->calls
                                        : !strcmp(name, "steps")    ? &host->steps
-                                                                   : NULL;
+                                                                   : nullptr;
     if (stream)
         fputs(stream->text, out);
-    return stream != NULL;
+    return stream != nullptr;
 }
 
 void host_free(struct host *host)

@@ -38,14 +38,15 @@ bool host_insert(const struct host *host, FILE *out, const char *name);
 
 void host_need(struct host *host, const char *feature);
 
-/* The name under which the program finds a blob: that of the same bytes, or else `name`. NULL on failure. */
+/* The name under which the program finds a blob: that of the same bytes, or else `name`. Null on failure. */
 const char *host_datum(struct host *host, uint64_t blob, uint64_t size, const char *name);
 
-/* One statement in a function. With a `type`, it declares a variable. `remark` may be NULL. */
+/* One statement in a function. With a `type`, it declares a variable. `remark` may be null. */
+[[gnu::format(printf, 5, 6)]]
 void host_statement(const struct host *host, FILE *out, const char *type, const char *remark,
-                    const char *format, ...) __attribute__((format(printf, 5, 6)));
+                    const char *format, ...);
 
-/* A transient list literal of items that commas separate; in C, of that type. NULL items give null. */
+/* A transient list literal of items that commas separate; in C, of that type. Null items give null. */
 const char *host_list(const struct host *host, const char *type, const char *items, bool terminated);
 
 bool host_write_build(struct host *host, const struct planned_build *planned);

@@ -44,7 +44,7 @@ static const Cap__Binary *binary_for(const struct host *host, const struct plann
     const Cap__Binary *binary = *planned->build->binaries;
     Cap__Call *first = host->plan.calls
                            ? reader_load(host->job->choice->reader, RECORD_CALL, *host->plan.calls, &ignored)
-                           : NULL;
+                           : nullptr;
     for (size_t i = 0; first && i < planned->build->n_binaries; i++)
         if (planned->build->binaries[i]->device == first->device)
             binary = planned->build->binaries[i];
@@ -62,13 +62,13 @@ static bool write_load(struct host *host, const struct planned_build *planned, c
     const char *name = !is_source
                            ? host_datum(host, is_il ? build->code : binary_for(host, planned)->bytes, 0, own)
                        : write_file(host, own, tree->source, tree->source_size) ? own
-                                                                                : NULL;
+                                                                                : nullptr;
     if (!is_source)
         host_need(host, is_il ? "il" : "binary");
     if (name && !host->first_file)
         host->first_file = COPY(name);
     if (name)
-        host_statement(host, host->steps.file, "cl_program ", NULL,
+        host_statement(host, host->steps.file, "cl_program ", nullptr,
                        "program_%" PRIu64 " = load_program(%s, '%c')", planned->number,
                        literal_string(host->language, name),
                        is_source ? 's'
@@ -80,24 +80,24 @@ static bool write_load(struct host *host, const struct planned_build *planned, c
         for (size_t k = 0; k < constant->value.len && k < sizeof(uint64_t); k++)
             text_append(&bytes, "", "\\x%02x", constant->value.data[k]);
         host_need(host, "constant");
-        host_statement(host, host->steps.file, NULL, NULL,
+        host_statement(host, host->steps.file, nullptr, nullptr,
                        host->language == LANGUAGE_C ? "specialize(program_%" PRIu64 ", %u, \"%s\", %zu)"
                                                     : "specialize(program_%" PRIu64 ", %u, b\"%s\")",
                        planned->number, constant->id, bytes, strlen(bytes) / strlen("\\x00"));
         free(bytes);
     }
-    bool written = name != NULL;
+    bool written = name != nullptr;
     free(own);
     return written;
 }
 
 static void write_link(struct host *host, const struct planned_build *planned, const char *options)
 {
-    char *parts = NULL;
+    char *parts = nullptr;
     for (size_t i = 0; i < planned->build->n_inputs; i++)
         text_append(&parts, ", ", "program_%" PRIu64, planned->build->inputs[i]);
     host_need(host, "link");
-    host_statement(host, host->steps.file, "cl_program ", NULL, "program_%" PRIu64 " = link_parts(%s, %s)",
+    host_statement(host, host->steps.file, "cl_program ", nullptr, "program_%" PRIu64 " = link_parts(%s, %s)",
                    planned->number, literal_string(host->language, options),
                    host_list(host, "cl_program", parts, true));
     free(parts);
@@ -109,8 +109,8 @@ bool host_write_build(struct host *host, const struct planned_build *planned)
     bool alone = host->plan.build_count == 1, compiles = build->step != CAP__BUILD__STEP__BUILD,
          links = build->form == CAP__BUILD__FORM__OBJECTS;
     char *stem = FORMAT(alone ? "kernel" : "build-%" PRIu64, planned->number),
-         *headers = FORMAT(alone ? "headers" : "headers-%" PRIu64, planned->number), *embedded = NULL;
-    struct source_tree tree = {0};
+         *headers = FORMAT(alone ? "headers" : "headers-%" PRIu64, planned->number), *embedded = nullptr;
+    struct source_tree tree = {};
     bool sound =
         plan_lay_out(host->job, planned, host->folder, headers, &tree) &&
         (links || (write_load(host, planned, &tree, stem) && list_embedded(host, planned, &embedded)));
@@ -118,7 +118,7 @@ bool host_write_build(struct host *host, const struct planned_build *planned)
         write_link(host, planned, tree.options);
     } else if (sound && !(compiles && build->form == CAP__BUILD__FORM__BINARY)) {
         host_need(host, compiles ? "compile" : "build");
-        host_statement(host, host->steps.file, NULL, NULL, "%s(program_%" PRIu64 ", %s, %s%s%s)",
+        host_statement(host, host->steps.file, nullptr, nullptr, "%s(program_%" PRIu64 ", %s, %s%s%s)",
                        compiles ? "compile_part" : "build", planned->number,
                        literal_string(host->language, tree.directory),
                        literal_string(host->language, tree.options), compiles ? ", " : "",

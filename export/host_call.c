@@ -57,19 +57,19 @@ static const char *file_of(struct writing *writing, size_t region, bool after)
 {
     const struct call_region *own = &writing->call.regions[region];
     if (!writing->call.inputs)
-        return literal_string(writing->language, NULL);
+        return literal_string(writing->language, nullptr);
     const char *name = host_datum(writing->host, after ? own->after : own->before, own->shape->size,
                                   transient(FORMAT("data/%" PRIu64 "-%s.%s", writing->call.number,
                                                    writing->names[region], after ? "out" : "in")));
-    return name ? literal_string(writing->language, name) : NULL;
+    return name ? literal_string(writing->language, name) : nullptr;
 }
 
-/* An image has a `file` or a `base`; the other is NULL. */
+/* An image has a `file` or a `base`; the other is null. */
 static const char *image_of(struct writing *writing, const Cap__Image *image, uint64_t flags, uint64_t size,
                             const char *file, const char *base)
 {
     enum language language = writing->language;
-    const char *none = literal_string(language, NULL);
+    const char *none = literal_string(language, nullptr);
     char *shape =
         FORMAT("%s, %s, %s, %" PRIu64 ", %" PRIu64 ", %" PRIu64 ", %" PRIu64,
                literal_constant(language, image->type), literal_constant(language, image->channel_order),
@@ -95,11 +95,11 @@ static bool write_region(struct writing *writing, size_t region)
 {
     struct host *host = writing->host;
     const Cap__Region *shape = writing->call.regions[region].shape;
-    const char *name = name_region(writing, region), *file = file_of(writing, region, false), *made = NULL;
+    const char *name = name_region(writing, region), *file = file_of(writing, region, false), *made = nullptr;
     if (!file)
         return false;
     if (shape->kind == CAP__REGION__KIND__IMAGE) {
-        made = image_of(writing, shape->image, shape->flags, shape->size, file, NULL);
+        made = image_of(writing, shape->image, shape->flags, shape->size, file, nullptr);
     } else if (shape->kind == CAP__REGION__KIND__BUFFER) {
         const char *maker = is_filled_when_made(&writing->call, region) ? "untouched_buffer" : "buffer";
         host_need(host, maker);
@@ -114,7 +114,7 @@ static bool write_region(struct writing *writing, size_t region)
             literal_flags(writing->language, shape->kind == CAP__REGION__KIND__SVM ? shape->flags : 0, true),
             shape->address, shape->size, file));
     }
-    host_statement(host, writing->out, "struct memory *", NULL, "%s = %s", name, made);
+    host_statement(host, writing->out, "struct memory *", nullptr, "%s = %s", name, made);
     return true;
 }
 
@@ -132,7 +132,7 @@ static const char *memory_of(struct writing *writing, const Cap__Argument *argum
     bool is_view = argument->kind == CAP__ARGUMENT__KIND__IMAGE &&
                    (shape->kind != CAP__REGION__KIND__IMAGE ||
                     argument->image->channel_order != shape->image->channel_order);
-    return is_view ? image_of(writing, argument->image, argument->flags, argument->size, NULL, memory)
+    return is_view ? image_of(writing, argument->image, argument->flags, argument->size, nullptr, memory)
                    : memory;
 }
 
@@ -142,8 +142,8 @@ static const char *lone_part_of(struct writing *writing, size_t index)
     size_t twin = argument_twin(&writing->call, index);
     if (twin == index) {
         writing->parts[index] = add_name(writing, argument_label(&writing->typed, index));
-        host_statement(writing->host, writing->out, "struct memory *", NULL, "%s = %s", writing->parts[index],
-                       memory_of(writing, writing->call.launch->arguments[index]));
+        host_statement(writing->host, writing->out, "struct memory *", nullptr, "%s = %s",
+                       writing->parts[index], memory_of(writing, writing->call.launch->arguments[index]));
     }
     return writing->parts[twin];
 }
@@ -153,7 +153,7 @@ static const char *setting_of(struct writing *writing, size_t index, const char 
 {
     const Cap__Argument *argument = writing->call.launch->arguments[index];
     enum language language = writing->language;
-    const char *name = NULL;
+    const char *name = nullptr;
     switch (argument->kind) {
     case CAP__ARGUMENT__KIND__VALUE:
         *kind = "value";
@@ -177,7 +177,7 @@ static const char *setting_of(struct writing *writing, size_t index, const char 
         return transient(FORMAT("%s, %" PRIu64, writing->names[argument->region], argument->offset));
     default:
         *kind = "memory";
-        return !argument_has_memory(argument) ? literal_string(language, NULL)
+        return !argument_has_memory(argument) ? literal_string(language, nullptr)
                : argument->lone_part          ? lone_part_of(writing, index)
                                               : memory_of(writing, argument);
     }
@@ -186,10 +186,10 @@ static const char *setting_of(struct writing *writing, size_t index, const char 
 static void write_argument(struct writing *writing, size_t index)
 {
     const struct typed_argument *typed = &writing->typed.arguments[index];
-    const char *kind = NULL, *setting = setting_of(writing, index, &kind);
+    const char *kind = nullptr, *setting = setting_of(writing, index, &kind);
     host_need(writing->host, kind);
     host_statement(
-        writing->host, writing->out, NULL,
+        writing->host, writing->out, nullptr,
         transient(FORMAT("%s%s%s", typed->declared,
                          *typed->declared && *typed->name && !text_ends(typed->declared, "*") ? " " : "",
                          typed->name)),
@@ -198,11 +198,11 @@ static void write_argument(struct writing *writing, size_t index)
 
 static const char *sizes_of(struct writing *writing, const uint64_t *sizes, size_t count)
 {
-    char *items = NULL;
+    char *items = nullptr;
     for (size_t i = 0; i < count; i++)
         text_append(&items, ", ", "%" PRIu64 "%s", sizes[i],
                     sizes[i] > INT64_MAX && writing->language == LANGUAGE_C ? "u" : "");
-    return host_list(writing->host, "size_t", items ? transient(items) : NULL, false);
+    return host_list(writing->host, "size_t", items ? transient(items) : nullptr, false);
 }
 
 static void write_launch(struct writing *writing)
@@ -211,7 +211,7 @@ static void write_launch(struct writing *writing)
     for (size_t i = 0; i <= launch->n_global_size; i++)
         if (i < launch->n_global_size ? !launch->global_size[i] : !i)
             host_need(writing->host, "empty");
-    host_statement(writing->host, writing->out, NULL, "offset, global size, local size",
+    host_statement(writing->host, writing->out, nullptr, "offset, global size, local size",
                    "launch(kernel, %s%s, %s, %s)",
                    writing->language == LANGUAGE_C ? transient(FORMAT("%u, ", launch->dimensions)) : "",
                    sizes_of(writing, launch->global_offset, launch->n_global_offset),
@@ -231,8 +231,8 @@ static bool write_comparisons(struct writing *writing)
             continue;
         host_need(writing->host, "compare");
         host_statement(
-            writing->host, writing->out, NULL, NULL, "compare(%s, %s, \"%s\", %" PRIu64 ", %" PRIu64 ", %s)",
-            writing->names[extent->region],
+            writing->host, writing->out, nullptr, nullptr,
+            "compare(%s, %s, \"%s\", %" PRIu64 ", %" PRIu64 ", %s)", writing->names[extent->region],
             literal_string(writing->language,
                            safe(transient(extent_label(extent, &writing->call, &writing->typed)))),
             literal_layout(extent->type), extent->offset, extent_elements(extent) * extent->type->size, file);
@@ -246,7 +246,7 @@ static bool write_body(struct writing *writing)
     struct host *host = writing->host;
     const struct call *call = &writing->call;
     bool compared = call->state == CALL_COMPLETE, in_c = writing->language == LANGUAGE_C;
-    host_statement(host, writing->out, "cl_kernel ", NULL, "kernel = create_kernel(program, %s)",
+    host_statement(host, writing->out, "cl_kernel ", nullptr, "kernel = create_kernel(program, %s)",
                    literal_string(writing->language, call->kernel->name));
     for (size_t i = 0; i < call->region_count; i++)
         if (!write_region(writing, i))
@@ -259,7 +259,7 @@ static bool write_body(struct writing *writing)
     fputc('\n', writing->out);
     if (compared && !write_comparisons(writing))
         return false;
-    host_statement(host, writing->out, NULL, NULL, "conclude(%s%s, %s)", in_c ? "kernel, " : "",
+    host_statement(host, writing->out, nullptr, nullptr, "conclude(%s%s, %s)", in_c ? "kernel, " : "",
                    literal_string(writing->language, transient(FORMAT("call %" PRIu64 " (%s)", call->number,
                                                                       safe(call->kernel->name)))),
                    in_c       ? compared ? "1" : "0"
@@ -283,7 +283,7 @@ bool host_write_call(struct host *host, uint64_t number)
             number);
     bool sound = write_body(&writing);
     fputs(in_c ? "}\n\n" : "\n\n", writing.out);
-    host_statement(host, host->steps.file, NULL, NULL, "call_%" PRIu64 "(program_%" PRIu64 ")", number,
+    host_statement(host, host->steps.file, nullptr, nullptr, "call_%" PRIu64 "(program_%" PRIu64 ")", number,
                    writing.call.kernel->build);
     while (writing.name_count)
         free(writing.names[--writing.name_count]);

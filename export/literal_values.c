@@ -46,7 +46,7 @@ static void print_number(enum language language, FILE *out, struct value value)
     bool in_c = language == LANGUAGE_C, single = value.scalar == TYPE__SCALAR__FLOAT;
     snprintf(digits, sizeof digits, "%s", value_text(value, false).text);
     /* C rounds a float's digits once, where the shortest text was chosen for rounding through a double. */
-    if (in_c && single && strtof(digits, NULL) != (float)real)
+    if (in_c && single && strtof(digits, nullptr) != (float)real)
         snprintf(digits, sizeof digits, "%.9g", real);
     if (in_c && value.scalar == TYPE__SCALAR__HALF)
         fprintf(out, "0x%04" PRIx64 " /* %s */", value.bits, digits);
@@ -104,7 +104,7 @@ static void declare_c_struct(FILE *out, const char *name, const Type__Type *type
 {
     fputs("    struct {\n", out);
     for (size_t i = 0; i <= type->n_fields; i++) {
-        const Type__Field *field = i < type->n_fields ? type->fields[i] : NULL;
+        const Type__Field *field = i < type->n_fields ? type->fields[i] : nullptr;
         if (padding_before(type, i))
             fprintf(out, "        cl_uchar gap_before_%zu[%" PRIu64 "];\n", i, padding_before(type, i));
         if (field)

@@ -102,7 +102,7 @@ const char *literal_constant(enum language language, uint32_t value)
         const char *prefix, *family;
     } families[] = {{CL_ABGR, "CL_", "channel_order"},
                     {CL_FLOAT, "CL_", "channel_type"},
-                    {CL_UNORM_INT_101010_2, NULL, NULL},
+                    {CL_UNORM_INT_101010_2, nullptr, nullptr},
                     {CL_MEM_OBJECT_IMAGE1D_BUFFER, "CL_MEM_OBJECT_", "mem_object_type"},
                     {CL_ADDRESS_MIRRORED_REPEAT, "CL_ADDRESS_", "addressing_mode"},
                     {CL_FILTER_LINEAR, "CL_FILTER_", "filter_mode"}};

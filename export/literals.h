@@ -10,7 +10,7 @@ enum language { LANGUAGE_C, LANGUAGE_PYTHON };
 
 /* The strings here are transient, as viewer/terminal.h has it. */
 
-/* A string literal; for NULL, the language's null. */
+/* A string literal; for null, the language's null. */
 const char *literal_string(enum language language, const char *text);
 
 /* Text that can follow // or # on a line. */

@@ -33,10 +33,10 @@ static Cap__Build *redirect(struct export_job *job, const Cap__Build *build, uin
     static const Cap__Device unknown = CAP__DEVICE__INIT;
     struct reader *reader = job->choice->reader;
     const Cap__Device *device =
-        build->n_devices ? reader_definition(reader, RECORD_DEVICE, *build->devices, &job->why) : NULL;
-    char *note = NULL;
+        build->n_devices ? reader_definition(reader, RECORD_DEVICE, *build->devices, &job->why) : nullptr;
+    char *note = nullptr;
     Cap__Build *redirected =
-        redirects_make(reader, build, device ? device : &unknown, NULL, &note, &job->why);
+        redirects_make(reader, build, device ? device : &unknown, nullptr, &note, &job->why);
     if (note)
         export_note(job, "build %" PRIu64 ": %s", number, note);
     free(note);
@@ -73,7 +73,7 @@ static bool add_build(struct plan *plan, struct export_job *job, uint64_t number
     Cap__Build *redirected = redirect(job, build, number);
     if (redirected)
         APPEND(plan->builds, plan->build_count, (struct planned_build){number, redirected});
-    return redirected != NULL;
+    return redirected != nullptr;
 }
 
 static bool is_runnable(const struct call *call, struct failure *why)
@@ -121,7 +121,7 @@ static bool add_needs(struct plan *plan, struct export_job *job, uint64_t number
 
 bool plan_make(struct plan *plan, struct export_job *job)
 {
-    *plan = (struct plan){0};
+    *plan = (struct plan){};
     for (uint64_t number = 0; (number = choice_next_build(job->choice, number));)
         if (!add_build(plan, job, number, 0))
             return false;
@@ -159,14 +159,14 @@ bool plan_lay_out(struct export_job *job, const struct planned_build *planned, c
     bool on_disk = false;
     for (size_t i = 0; i < build.n_headers; i++)
         on_disk |= !build.headers[i]->embedded;
-    char *root = FORMAT("%s/%s", folder, name), *options = NULL;
+    char *root = FORMAT("%s/%s", folder, name), *options = nullptr;
     if (!on_disk) {
-        build.options = options = options_without(build.options, 1U << OPTION_PATH, NULL);
+        build.options = options = options_without(build.options, 1U << OPTION_PATH, nullptr);
         build.directory = "/";
         build.n_headers = 0;
     }
     bool sound = source_tree_write(tree, job->choice->reader, &build, root, &job->why);
-    char *directory = on_disk ? COPY(tree->directory + strlen(folder) + 1) : NULL;
+    char *directory = on_disk ? COPY(tree->directory + strlen(folder) + 1) : nullptr;
     free(tree->directory);
     tree->directory = directory;
     if (!on_disk)

@@ -14,7 +14,7 @@ struct plan {
     struct planned_build {
         uint64_t number;
         Cap__Build *build; /* redirected; its source's, for a binary that need not stay one */
-    } * builds;            /* each after its inputs */
+    } *builds;             /* each after its inputs */
     size_t build_count;
 };
 
@@ -22,9 +22,10 @@ struct plan {
 bool plan_make(struct plan *plan, struct export_job *job);
 void plan_free(struct plan *plan);
 
-void export_note(struct export_job *job, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]]
+void export_note(struct export_job *job, const char *format, ...);
 
-/* As source_tree_write into `folder`/`name`. The tree's directory starts from `folder`, and is NULL for a
+/* As source_tree_write into `folder`/`name`. The tree's directory starts from `folder`, and is null for a
  * build with no headers on disk, which then leaves no folder and has no paths among its options. */
 bool plan_lay_out(struct export_job *job, const struct planned_build *planned, const char *folder,
                   const char *name, struct source_tree *tree);

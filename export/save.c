@@ -30,9 +30,9 @@ struct saving {
 static bool has(const struct saving *saving, enum block_kind kind, uint64_t number)
 {
     uint64_t key = number << 8 | kind;
-    struct written *found = NULL;
+    struct written *found = nullptr;
     HASH_FIND(hh, saving->written, &key, sizeof key, found);
-    return found != NULL;
+    return found != nullptr;
 }
 
 /* Whether the record is in the capture and still to be written, which the caller then does. */
@@ -52,7 +52,7 @@ static bool carry_blob(void *context, uint64_t *blob)
     return store_copy(saving->writer, saving->reader, blob, &saving->why);
 }
 
-/* Frees the message. NULL is one that could not be read. */
+/* Frees the message. Null is one that could not be read. */
 static void put(struct saving *saving, enum block_kind kind, uint64_t number, void *message)
 {
     if (!saving->failed) {
@@ -177,7 +177,7 @@ static void put_recorded(struct saving *saving, uint64_t number, const struct tr
 static void put_history(struct saving *saving, const struct saved_call *saved)
 {
     size_t count = 0;
-    uint64_t *earlier = NULL, number = saved->call->launch->previous_call;
+    uint64_t *earlier = nullptr, number = saved->call->launch->previous_call;
     saving->lacks_history |= saved->call->launch->globals == CAP__CALL__GLOBALS__POSSIBLE && number &&
                              !has(saving, RECORD_CALL, number);
     while (saved->call->launch->globals == CAP__CALL__GLOBALS__PRESENT && number &&
@@ -195,7 +195,7 @@ static void put_history(struct saving *saving, const struct saved_call *saved)
 
 void saving_copy_call(struct saving *saving, uint64_t number)
 {
-    put_recorded(saving, number, NULL, true);
+    put_recorded(saving, number, nullptr, true);
 }
 
 void saving_add_call(struct saving *saving, struct saved_call saved)
@@ -230,7 +230,7 @@ struct saving *saving_open(struct reader *reader, int descriptor, bool scrub)
 
 const char *saving_note(const struct saving *saving)
 {
-    return saving->lacks_history ? NOTE_VARIABLES : NULL;
+    return saving->lacks_history ? NOTE_VARIABLES : nullptr;
 }
 
 bool saving_close(struct saving *saving, struct failure *why)

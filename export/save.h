@@ -6,9 +6,9 @@
 
 struct saved_call {
     const struct call *call;   /* its blobs may be annexed */
-    const struct trial *trial; /* its edited builds replace the recorded ones; may be NULL */
-    const uint64_t *outputs;   /* a blob for each region; NULL saves the call as unfinished */
-    const Cap__Device *device; /* that gave the outputs; NULL for the recorded one */
+    const struct trial *trial; /* its edited builds replace the recorded ones; may be null */
+    const uint64_t *outputs;   /* a blob for each region; null saves the call as unfinished */
+    const Cap__Device *device; /* that gave the outputs; null for the recorded one */
 };
 
 /* A whole capture of one call. `descriptor` is an empty file, open for reading and writing, and stays the
@@ -26,7 +26,7 @@ void saving_add_call(struct saving *saving, struct saved_call saved);
 void saving_copy_call(struct saving *saving, uint64_t number);
 void saving_copy_build(struct saving *saving, uint64_t number, const struct trial *trial);
 
-/* What to tell the user if earlier calls were left out that a saved one may need; else NULL. */
+/* What to tell the user if earlier calls were left out that a saved one may need; else null. */
 const char *saving_note(const struct saving *saving);
 
 /* Frees the saving. */

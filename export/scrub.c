@@ -22,7 +22,7 @@ static void drop_texts(char **texts, size_t *count, bool only_paths)
         if (only_paths && !names_a_place(texts[i]))
             texts[kept++] = texts[i];
         else
-            message_set_text(&texts[i], NULL);
+            message_set_text(&texts[i], nullptr);
     *count = kept;
 }
 
@@ -81,7 +81,7 @@ static char **find_name(const struct hidden *hidden, const char *name, size_t le
     for (size_t i = 0; i < hidden->count; i++)
         if (strlen(hidden->names[i]) == length && !memcmp(hidden->names[i], name, length))
             return &hidden->names[i];
-    return NULL;
+    return nullptr;
 }
 
 static void hide_folders(struct hidden *hidden, const char *path, bool is_folder)
@@ -117,7 +117,7 @@ static void hide_paths(struct hidden *hidden, const char *at, const char *end)
 static void learn_source(struct hidden *hidden, const char *text)
 {
     for (const char *at = text; *at; at++) {
-        const char *end = NULL, *word = *at == '#' ? at + 1 + strspn(at + 1, " \t") : "";
+        const char *end = nullptr, *word = *at == '#' ? at + 1 + strspn(at + 1, " \t") : "";
         if (text_starts(at, "/*"))
             end = strstr(at + 2, "*/");
         else if (text_starts(at, "//") || text_starts(word, "line") || isdigit((unsigned char)*word))
@@ -129,10 +129,10 @@ static void learn_source(struct hidden *hidden, const char *text)
     }
 }
 
-/* The longest hidden name that the text begins with, as a whole; or NULL. */
+/* The longest hidden name that the text begins with, as a whole; or null. */
 static char **name_at(const struct hidden *hidden, const char *text)
 {
-    char **best = NULL;
+    char **best = nullptr;
     for (char **name = hidden->names; name < hidden->names + hidden->count; name++)
         if (**name && text_starts(text, *name) && !in_name(text[strlen(*name)]) &&
             (!best || strlen(*name) > strlen(*best)))
@@ -147,7 +147,7 @@ static void keep_mentioned(struct hidden *hidden, const char *text, bool is_macr
     for (const char *at = text, *end; *at; at = end > at ? end : at + 1) {
         /* An absolute path goes on past the spaces in its folders' names. */
         for (end = at; in_name(*end) || *end == '/';) {
-            char **name = *at == '/' && *end == '/' ? name_at(hidden, end + 1) : NULL;
+            char **name = *at == '/' && *end == '/' ? name_at(hidden, end + 1) : nullptr;
             end += 1 + (name ? strlen(*name) : 0);
         }
         defining = is_macro || (*at != '\n' && (defining || (end - at == 6 && text_starts(at, "define"))));
@@ -194,7 +194,7 @@ static void write_text(FILE *out, const struct hidden *hidden, const char *text,
 {
     char *copy = memcpy(NEW_ARRAY(char, size), text, size);
     for (const char *at = copy; at < copy + size;) {
-        char **name = *at == '/' && (at == copy || !in_name(at[-1])) ? name_at(hidden, at + 1) : NULL;
+        char **name = *at == '/' && (at == copy || !in_name(at[-1])) ? name_at(hidden, at + 1) : nullptr;
         if (name && (!is_code || at[1 + strlen(*name)] == '/' || (at > copy && at[-1] == '"')))
             at = write_path(out, hidden, at, true);
         else
@@ -241,12 +241,12 @@ static void learn_options(struct hidden *hidden, const struct words *words, bool
 {
     for (size_t i = 0; i < words->count; i++) {
         const char *folder = words_include_folder(words, &i),
-                   *file = folder ? NULL : words_forced_include(words, &i), *word = words->items[i].plain,
+                   *file = folder ? nullptr : words_forced_include(words, &i), *word = words->items[i].plain,
                    *value = strchr(word, '=') ? strchr(word, '=') + 1 : word;
         if (keeping && !folder && !file)
             keep_mentioned(hidden, value, true);
         else if (!keeping && (folder || file))
-            hide_folders(hidden, folder ? folder : file, folder != NULL);
+            hide_folders(hidden, folder ? folder : file, folder != nullptr);
         else if (!keeping && *value == '/')
             hide_folders(hidden, value, !strchr(strrchr(value, '/'), '.'));
         else if (!keeping)
@@ -260,14 +260,14 @@ static char *renamed_options(const struct hidden *hidden, const struct words *wo
     FILE *out = text_begin(&stream);
     for (size_t i = 0; i < words->count; i++) {
         const char *folder = words_include_folder(words, &i),
-                   *file = folder ? NULL : words_forced_include(words, &i);
+                   *file = folder ? nullptr : words_forced_include(words, &i);
         fputs(ftell(out) ? " " : "", out);
         if (!folder && !file) {
             write_text(out, hidden, words->items[i].raw, strlen(words->items[i].raw), false);
             continue;
         }
         char *path = COPY(folder ? folder : file);
-        rename_path(hidden, &path, folder != NULL);
+        rename_path(hidden, &path, folder != nullptr);
         fprintf(out, strchr(path, ' ') ? "%s \"%s\"" : "%s %s", folder ? "-I" : "-include", path);
         free(path);
     }
@@ -286,9 +286,9 @@ static void rename_fields(Cap__Build *build, const struct hidden *hidden, const 
 
 bool scrub_build(Cap__Build *build, struct reader *reader, struct writer *writer, struct failure *why)
 {
-    struct hidden hidden = {0};
+    struct hidden hidden = {};
     struct words words;
-    struct part *parts = NULL;
+    struct part *parts = nullptr;
     size_t count = 0;
     if (!words_split(&words, build->options))
         must_die();
@@ -298,11 +298,12 @@ bool scrub_build(Cap__Build *build, struct reader *reader, struct writer *writer
          sound = is_text || store_copy(writer, reader, &build->code, why);
     if (is_text)
         APPEND(parts, count,
-               (struct part){&build->code, build->absolute_includes, build->n_absolute_includes, NULL, 0});
+               (struct part){&build->code, build->absolute_includes, build->n_absolute_includes, nullptr, 0});
     for (size_t i = 0; i < build->n_headers; i++) {
         Cap__Header *header = build->headers[i];
-        APPEND(parts, count,
-               (struct part){&header->text, header->absolute_includes, header->n_absolute_includes, NULL, 0});
+        APPEND(
+            parts, count,
+            (struct part){&header->text, header->absolute_includes, header->n_absolute_includes, nullptr, 0});
         if (!header->embedded)
             hide_folders(&hidden, header->path, false);
     }

@@ -2,7 +2,6 @@
 #ifndef EXPORT_TEMPLATE_H
 #define EXPORT_TEMPLATE_H
 
-#include <stdbool.h>
 #include <stdio.h>
 
 extern const char template_repro_c[], template_repro_py[], template_cmakelists_txt[];

@@ -23,7 +23,7 @@ bool export_capture(struct export_job *job, int descriptor, bool scrub)
     struct saving *saving = saving_open(choice->reader, descriptor, scrub);
     uint64_t last_build = 0, done = 0, total = choice_count_calls(choice);
     for (uint64_t number = 0; (number = choice_next_build(choice, number));) {
-        saving_copy_build(saving, number, NULL);
+        saving_copy_build(saving, number, nullptr);
         if (scrub)
             note_unscrubbed(job, number, 0);
     }

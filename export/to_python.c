@@ -14,10 +14,10 @@
 /* Embeds what was laid out at `name` under the host's folder, which is "" for all of it. */
 static bool embed_files(const struct host *host, FILE *out, const char *name)
 {
-    char *path = FORMAT("%s/%s", host->folder, name), *text = NULL;
-    struct dirent **entries = NULL;
+    char *path = FORMAT("%s/%s", host->folder, name), *text = nullptr;
+    struct dirent **entries = nullptr;
     size_t size = 0;
-    int count = scandir(path, &entries, NULL, alphasort);
+    int count = scandir(path, &entries, nullptr, alphasort);
     bool sound = count >= 0 ||
                  (errno == ENOTDIR && (text = text_read_file(path, CONTENTS_LOAD_LIMIT, &size))) ||
                  FAIL(&host->job->why, "cannot read %s: %m", path);
@@ -88,7 +88,7 @@ static bool embed_datum(const struct host *host, FILE *out, const struct datum *
     fprintf(out, "    %s: \"\"\"", literal_string(LANGUAGE_PYTHON, datum->name));
     bool sound =
         blob_each(host->job->choice->reader, datum->blob, datum->key.size, pack, packing, &host->job->why);
-    pack(packing, NULL, 0);
+    pack(packing, nullptr, 0);
     fputs("\"\"\",\n", out);
     deflateEnd(&packing->stream);
     free(packing);

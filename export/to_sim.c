@@ -12,7 +12,7 @@
 
 #define WORD_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
-/* What the form lacks for this call, or NULL. */
+/* What the form lacks for this call, or null. */
 static const char *find_lack(const struct call *call, const struct plan *plan)
 {
     const Cap__Call *launch = call->launch;
@@ -49,7 +49,7 @@ static const char *find_lack(const struct call *call, const struct plan *plan)
     for (size_t i = 0; i < call->region_count; i++)
         if (call->regions[i].shape->kind != CAP__REGION__KIND__BUFFER)
             return "shared virtual memory";
-    return NULL;
+    return nullptr;
 }
 
 /* Oclgrind reads no halves, NaNs, infinities or subnormals; their bits go as integers. */
@@ -98,7 +98,7 @@ static bool write_buffer(struct export_job *job, FILE *out, const struct call *c
     struct contents contents;
     if (!contents_open(&contents, job->choice->reader, region->before, &job->why))
         return false;
-    uint8_t *bytes = contents.size == region->shape->size ? NEW_ARRAY(uint8_t, argument->size) : NULL;
+    uint8_t *bytes = contents.size == region->shape->size ? NEW_ARRAY(uint8_t, argument->size) : nullptr;
     bool read = (bytes || FAIL(&job->why, "the contents of a region do not have its size")) &&
                 contents_read(&contents, argument->offset, argument->size, bytes, &job->why);
     if (read)
@@ -153,10 +153,10 @@ static char *divide_options(const struct source_tree *tree, FILE *source)
         must_die();
     for (size_t i = 0, skip = 0; i < words.count; i++) {
         const char *folder = words_include_folder(&words, &i),
-                   *file = folder ? NULL : words_forced_include(&words, &i);
-        const struct word *macro = folder || file ? NULL : words_value(&words, &i, "-D", &skip),
-                          *removed = folder || file || macro ? NULL : words_value(&words, &i, "-U", &skip);
-        const char *text = macro ? macro->plain + skip : NULL, *word = words.items[i].plain;
+                   *file = folder ? nullptr : words_forced_include(&words, &i);
+        const struct word *macro = folder || file ? nullptr : words_value(&words, &i, "-D", &skip),
+                          *removed = folder || file || macro ? nullptr : words_value(&words, &i, "-U", &skip);
+        const char *text = macro ? macro->plain + skip : nullptr, *word = words.items[i].plain;
         if (folder || file)
             add_path(&options, folder ? "-I" : "-include", tree->directory, folder ? folder : file);
         else if (macro)
@@ -233,7 +233,7 @@ static bool write_call(struct export_job *job, const struct plan *plan, const st
                        const char *folder, const char *name)
 {
     const char *lack = find_lack(call, plan);
-    struct source_tree tree = {0};
+    struct source_tree tree = {};
     char *stem = must(strndup(name, strlen(name) - (text_ends(name, ".sim") ? strlen(".sim") : 0)));
     /* The file names its source in one word, in which # would start a comment. */
     for (char *at = stem; *at; at++)
@@ -259,7 +259,7 @@ static bool write_call(struct export_job *job, const struct plan *plan, const st
 bool export_sim(struct export_job *job, const char *folder, const char *name)
 {
     struct plan plan;
-    struct call call = {0};
+    struct call call = {};
     bool sound = plan_make(&plan, job) &&
                  (plan.call_count == 1 || FAIL(&job->why,
                                                "a .sim file holds exactly one call, and this takes %zu; "

@@ -2,7 +2,6 @@
 #ifndef FORMAT_ARRAY_H
 #define FORMAT_ARRAY_H
 
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,17 +12,16 @@ static inline bool array_make_room(void *address, size_t count, size_t item_size
 {
     if (count & (count - 1))
         return true;
-    void *items = NULL;
+    void *items = nullptr;
     memcpy(&items, address, sizeof items);
     items = reallocarray(items, count ? 2 * count : 1, item_size);
     if (items)
         memcpy(address, &items, sizeof items);
-    return items != NULL;
+    return items != nullptr;
 }
 
-/* False when out of memory; the array is then unchanged. Only for arrays that began as NULL. */
-#define ARRAY_ADD(items, count, ...)                                   \
-    (array_make_room(&(items), count, sizeof(__typeof__(*(items)))) && \
-     ((items)[(count)++] = (__VA_ARGS__), true))
+/* False when out of memory; the array is then unchanged. Only for arrays that began as null. */
+#define ARRAY_ADD(items, count, ...) \
+    (array_make_room(&(items), count, sizeof(typeof(*(items)))) && ((items)[(count)++] = (__VA_ARGS__), true))
 
 #endif

@@ -46,7 +46,7 @@ const ProtobufCMessageDescriptor *record_descriptor(enum block_kind kind)
         [RECORD_SITE] = &cap__site__descriptor,       [RECORD_COMMAND] = &cap__command__descriptor,
         [RECORD_STOP] = &cap__stop__descriptor,       [RECORD_ATTENTION] = &cap__attention__descriptor,
     };
-    return kind < RECORD_KINDS_END ? descriptors[kind] : NULL;
+    return kind < RECORD_KINDS_END ? descriptors[kind] : nullptr;
 }
 
 bool record_each_blob(ProtobufCMessage *message, bool (*visit)(void *context, uint64_t *blob), void *context)
@@ -74,7 +74,7 @@ bool record_each_blob(ProtobufCMessage *message, bool (*visit)(void *context, ui
 void record_free(void *message)
 {
     if (message)
-        protobuf_c_message_free_unpacked(message, NULL);
+        protobuf_c_message_free_unpacked(message, nullptr);
 }
 
 static int by_number(const void *left, const void *right)

@@ -5,16 +5,16 @@
 #include "format/capture.pb-c.h"
 #include "format/vector.h"
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "these structs are written as they are in memory");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "these structs are written as they are in memory");
 
 #define CAPTURE_MAGIC "\211CLCAP\r\n"
 enum { CAPTURE_VERSION = 1 };
 
-#define CHUNK_SIZE ((size_t)128 << 10)
-#define BLOCK_LENGTH_LIMIT ((size_t)64 << 20)
-#define BLOB_SIZE_LIMIT ((uint64_t)512 << 30)
-#define BLOCK_OFFSET_MASK ((UINT64_C(1) << 56) - 1)
-#define RECORD_NUMBER_LIMIT ((UINT64_C(1) << 56) - 1)
+constexpr size_t CHUNK_SIZE = 128 << 10;
+constexpr size_t BLOCK_LENGTH_LIMIT = 64 << 20;
+constexpr uint64_t BLOB_SIZE_LIMIT = UINT64_C(512) << 30;
+constexpr uint64_t BLOCK_OFFSET_MASK = (UINT64_C(1) << 56) - 1;
+constexpr uint64_t RECORD_NUMBER_LIMIT = (UINT64_C(1) << 56) - 1;
 
 enum block_kind {
     BLOCK_CHUNK = 1,
@@ -116,13 +116,13 @@ uint64_t block_checksum(enum block_kind kind, const void *payload, size_t length
 struct block_header block_header_for(enum block_kind kind, uint64_t number, const void *payload,
                                      size_t length);
 
-/* NULL for a kind that is no record, or that only a later clcap knows. */
+/* Null for a kind that is no record, or that only a later clcap knows. */
 const ProtobufCMessageDescriptor *record_descriptor(enum block_kind kind);
 
 /* Calls `visit` on each blob field of a message, nested ones included, until it returns false. */
 bool record_each_blob(ProtobufCMessage *message, bool (*visit)(void *context, uint64_t *blob), void *context);
 
-/* Frees a message that was unpacked, or accepts NULL. */
+/* Frees a message that was unpacked, or accepts null. */
 void record_free(void *message);
 
 void index_entries_sort(struct index_entry *entries, size_t count);

@@ -3,6 +3,7 @@
 #include "format/limits.h"
 
 #include <inttypes.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 
 const char *call_state_name(enum call_state state)
@@ -59,10 +60,9 @@ static bool range_within(uint64_t offset, uint64_t size, uint64_t whole)
 static bool image_fills(const Cap__Image *image, uint64_t size)
 {
     uint64_t row = 0, rows = 0, bytes = 0;
-    return image && !__builtin_mul_overflow(image->width, image->pixel_size, &row) && row &&
-           (!image->row_pitch || image->row_pitch >= row) &&
-           !__builtin_mul_overflow(image->rows, image->slices, &rows) &&
-           !__builtin_mul_overflow(image->row_pitch ? image->row_pitch : row, rows, &bytes) && bytes == size;
+    return image && !ckd_mul(&row, image->width, image->pixel_size) && row &&
+           (!image->row_pitch || image->row_pitch >= row) && !ckd_mul(&rows, image->rows, image->slices) &&
+           !ckd_mul(&bytes, image->row_pitch ? image->row_pitch : row, rows) && bytes == size;
 }
 
 static bool region_valid(const Cap__Region *region)
@@ -82,7 +82,7 @@ static bool region_valid(const Cap__Region *region)
 static bool argument_valid(const Cap__Call *launch, const Cap__Argument *argument)
 {
     if (argument->kind == CAP__ARGUMENT__KIND__SAMPLER)
-        return argument->sampler != NULL;
+        return argument->sampler != nullptr;
     if (!argument_has_memory(argument))
         return (unsigned)argument->kind <= CAP__ARGUMENT__KIND__UNKNOWN;
     if (argument->region >= launch->n_regions)
@@ -138,7 +138,7 @@ static const char *find_gap(const struct call *call, struct reader *reader)
     if (outputs && *outputs->incomplete)
         return outputs->incomplete;
     struct failure ignored;
-    const Cap__Stop *stop = outputs ? NULL : reader_definition(reader, RECORD_STOP, 1, &ignored);
+    const Cap__Stop *stop = outputs ? nullptr : reader_definition(reader, RECORD_STOP, 1, &ignored);
     if (stop)
         return *stop->reason ? stop->reason : "recording stopped";
     bool ended = outputs && !outputs->status;
@@ -214,5 +214,5 @@ void call_free(struct call *call)
     record_free(call->inputs);
     record_free(call->outputs);
     free(call->regions);
-    *call = (struct call){0};
+    *call = (struct call){};
 }

@@ -18,8 +18,8 @@ struct call {
     enum call_state state;
     const char *reason; /* why it is partial; else "" */
     Cap__Call *launch;
-    Cap__Inputs *inputs;   /* may be NULL */
-    Cap__Outputs *outputs; /* may be NULL */
+    Cap__Inputs *inputs;   /* may be null */
+    Cap__Outputs *outputs; /* may be null */
     const Cap__Kernel *kernel;
     struct call_region *regions; /* those of the launch, then those reached through pointers */
     size_t region_count;

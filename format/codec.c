@@ -18,7 +18,7 @@ struct plane_head {
 
 struct codec {
     /* The input follows room for a prefix, so that a chunk stored as it is needs no second copy. */
-    _Alignas(CACHE_LINE) uint8_t raw[CACHE_LINE + CHUNK_SIZE];
+    alignas(CACHE_LINE) uint8_t raw[CACHE_LINE + CHUNK_SIZE];
     uint8_t planes[CHUNK_SIZE];
     uint8_t payload[CHUNK_PAYLOAD_LIMIT + PACK_BLOCK_LIMIT];
     uint8_t packed[CHUNK_SIZE]; /* a plane that is both packed and compressed, between the two */
@@ -43,8 +43,8 @@ struct codec *codec_take(void)
         *link = codec->next;
     pthread_mutex_unlock(&idle_lock);
     if (!codec && (codec = aligned_alloc(CACHE_LINE, sizeof *codec))) {
-        codec->compressor = NULL;
-        codec->decompressor = NULL;
+        codec->compressor = nullptr;
+        codec->decompressor = nullptr;
     }
     if (codec)
         codec->core = core;
@@ -61,8 +61,8 @@ void codec_give_back(struct codec *codec)
 
 void codec_after_fork(void)
 {
-    pthread_mutex_init(&idle_lock, NULL);
-    idle = NULL;
+    pthread_mutex_init(&idle_lock, nullptr);
+    idle = nullptr;
 }
 
 uint8_t *codec_input(struct codec *codec)
@@ -134,7 +134,7 @@ static struct plane_head shrink_plane(struct codec *codec, const uint8_t *plane,
     /* Below about a bit for each byte, entropy coding alone cannot follow. */
     bool matches = texture.entropy < BIT || (varied ? period : survey_period(plane, size));
     if (!matches && texture.entropy >= (size < SMALL ? ENTROPY_OF_NOISE / 2 : ENTROPY_OF_NOISE - ALLOWANCE))
-        return (struct plane_head){0};
+        return (struct plane_head){};
     return (struct plane_head){
         .length = compress_plane(codec, plane, size, matches ? MATCHING_LEVEL : HUFFMAN_LEVEL, out)};
 }

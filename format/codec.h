@@ -5,12 +5,12 @@
 #include "format/block.h"
 #include "format/failure.h"
 
-#define CHUNK_PAYLOAD_LIMIT (CHUNK_SIZE + 128)
+constexpr size_t CHUNK_PAYLOAD_LIMIT = CHUNK_SIZE + 128;
 
 /* Work space for one chunk at a time, on one thread at a time. */
 struct codec;
 
-/* NULL when out of memory. Codecs are kept for reuse: drivers have too many threads for one each. */
+/* Null when out of memory. Codecs are kept for reuse: drivers have too many threads for one each. */
 struct codec *codec_take(void);
 void codec_give_back(struct codec *codec);
 void codec_after_fork(void);
@@ -24,7 +24,7 @@ uint8_t *codec_payload(struct codec *codec);
 enum effort { EFFORT_NONE, EFFORT_DATA, EFFORT_TEXT };
 
 /* The payload, valid until the codec's next use. Its layout, which follows its prefix, is a `hint` for
- * similar data; that may be NULL. */
+ * similar data; that may be null. */
 const uint8_t *codec_encode(struct codec *codec, struct blob_prefix chunk, enum effort effort,
                             const struct layout *hint, size_t *length);
 

@@ -40,7 +40,7 @@ static enum ending ending_of(struct reader *reader, uint64_t number)
     struct failure ignored;
     Cap__Outputs *outputs = reader_find(reader, RECORD_ATTENTION, number)
                                 ? reader_load(reader, RECORD_OUTPUTS, number, &ignored)
-                                : NULL;
+                                : nullptr;
     enum ending ending = !outputs || !outputs->status ? RAN : outputs->rejected ? REFUSED : FAILED;
     record_free(outputs);
     return ending;
@@ -66,7 +66,7 @@ static bool keep_calls(struct extraction *extraction, uint64_t calls)
         else if (!extract_record(extraction, RECORD_CALL, number))
             return false;
     }
-    Cap__Call *last_dropped = dropped ? reader_load(from, RECORD_CALL, dropped, extraction->why) : NULL;
+    Cap__Call *last_dropped = dropped ? reader_load(from, RECORD_CALL, dropped, extraction->why) : nullptr;
     uint64_t history_start = last_dropped ? last_dropped->sequence + 1 : 1;
     record_free(last_dropped);
     return extract_all(extraction, RECORD_COMMAND, history_start);
@@ -77,7 +77,7 @@ static bool compact_locked(struct writer *writer, struct writer *fresh, uint64_t
 {
     if (!writer_flush_locked(writer))
         return FAIL(why, "%s", writer->failure.text);
-    struct extraction extraction = {read_back(writer, why), fresh, why, NULL};
+    struct extraction extraction = {read_back(writer, why), fresh, why, nullptr};
     bool copied = extraction.from && extract_record(&extraction, RECORD_PROCESS, 1) &&
                   keep_definitions(&extraction, in_use) && keep_calls(&extraction, calls) &&
                   (writer_flush(fresh) || FAIL(why, "%s", fresh->failure.text));
@@ -130,7 +130,7 @@ bool writer_compact(struct writer *writer, uint64_t calls, build_in_use *in_use,
 
 bool writer_inherit(struct writer *child, struct writer *parent, build_in_use *in_use, struct failure *why)
 {
-    struct extraction extraction = {read_back(parent, why), child, why, NULL};
+    struct extraction extraction = {read_back(parent, why), child, why, nullptr};
     bool copied = extraction.from && keep_definitions(&extraction, in_use);
     extraction_free(&extraction);
     reader_close(extraction.from);

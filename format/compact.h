@@ -21,6 +21,6 @@ bool writer_inherit(struct writer *child, struct writer *parent, build_in_use *i
 /* Brackets a fork, so that the child finds the writer between two blocks. */
 void writer_before_fork(struct writer *writer);
 void writer_after_fork_in_parent(struct writer *writer);
-void writer_after_fork_in_child(struct writer *parent); /* which may be NULL */
+void writer_after_fork_in_child(struct writer *parent); /* which may be null */
 
 #endif

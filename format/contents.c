@@ -14,7 +14,7 @@ bool contents_peek(const struct reader *reader, uint64_t blob, struct blob_prefi
         struct block_header header;
         struct blob_prefix key;
     } start;
-    *key = (struct blob_prefix){0};
+    *key = (struct blob_prefix){};
     if (!blob)
         return true;
     if (reader_bytes(reader, blob, &start, sizeof start) != sizeof start ||
@@ -61,7 +61,7 @@ static bool read_list(struct contents *contents, uint64_t offset, bool must_be_f
 static bool read_hashes(struct contents *contents, uint64_t blob, struct hash whole,
                         const struct contents *like, struct failure *why)
 {
-    struct blob_prefix key = {0};
+    struct blob_prefix key = {};
     bool alike = like->reader == contents->reader && like->size == contents->size;
     for (size_t i = 0; i < contents->count; i++) {
         uint64_t offset = contents->offsets[i] = beside(blob, contents->offsets[i]);
@@ -79,7 +79,7 @@ static bool read_hashes(struct contents *contents, uint64_t blob, struct hash wh
 
 bool contents_open(struct contents *contents, const struct reader *reader, uint64_t blob, struct failure *why)
 {
-    return contents_open_like(contents, reader, blob, &(struct contents){0}, why);
+    return contents_open_like(contents, reader, blob, &(struct contents){}, why);
 }
 
 bool contents_open_like(struct contents *contents, const struct reader *reader, uint64_t blob,
@@ -109,7 +109,7 @@ void contents_close(struct contents *contents)
 {
     free(contents->offsets);
     free(contents->hashes);
-    *contents = (struct contents){0};
+    *contents = (struct contents){};
 }
 
 bool contents_read_payload(const struct contents *contents, size_t index, void *out, size_t *length,
@@ -188,8 +188,8 @@ char *contents_load(const struct reader *reader, uint64_t blob, size_t *size, st
 {
     struct contents contents;
     if (!contents_open(&contents, reader, blob, why))
-        return NULL;
-    char *bytes = NULL;
+        return nullptr;
+    char *bytes = nullptr;
     if (contents.size > CONTENTS_LOAD_LIMIT) {
         failure_set(why, "a program text or binary of %" PRIu64 " bytes is past the limit of 1 GiB",
                     contents.size);
@@ -197,7 +197,7 @@ char *contents_load(const struct reader *reader, uint64_t blob, size_t *size, st
         failure_set(why, "out of memory");
     } else if (!contents_read(&contents, 0, contents.size, bytes, why)) {
         free(bytes);
-        bytes = NULL;
+        bytes = nullptr;
     } else {
         bytes[contents.size] = '\0';
     }

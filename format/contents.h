@@ -47,8 +47,8 @@ bool contents_read(const struct contents *contents, uint64_t offset, size_t leng
 bool contents_read_payload(const struct contents *contents, size_t index, void *out, size_t *length,
                            struct failure *why);
 
-/* A whole source text, log or binary, with a NUL after it, for the caller to free. `size` may be NULL. */
-#define CONTENTS_LOAD_LIMIT ((uint64_t)1 << 30)
+/* A whole source text, log or binary, with a NUL after it, for the caller to free. `size` may be null. */
+constexpr uint64_t CONTENTS_LOAD_LIMIT = UINT64_C(1) << 30;
 char *contents_load(const struct reader *reader, uint64_t blob, size_t *size, struct failure *why);
 
 #endif

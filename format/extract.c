@@ -16,9 +16,9 @@ static bool copy(struct extraction *extraction, enum block_kind kind, uint64_t n
 bool extract_has(const struct extraction *extraction, enum block_kind kind, uint64_t number)
 {
     uint64_t key = number << 8 | kind;
-    struct copied_record *found = NULL;
+    struct copied_record *found = nullptr;
     HASH_FIND(hh, extraction->copied, &key, sizeof key, found);
-    return found != NULL;
+    return found != nullptr;
 }
 
 static bool mark(struct extraction *extraction, enum block_kind kind, uint64_t number)

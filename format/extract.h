@@ -9,7 +9,7 @@ struct extraction {
     struct reader *from;
     struct writer *to;
     struct failure *why;
-    struct copied_record *copied; /* starts NULL */
+    struct copied_record *copied; /* starts null */
 };
 
 /* Copies one record, unless it is missing or was copied before, and the definitions that it refers to.

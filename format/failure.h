@@ -2,14 +2,13 @@
 #ifndef FORMAT_FAILURE_H
 #define FORMAT_FAILURE_H
 
-#include <stdbool.h>
-
 struct failure {
     char text[512];
 };
 
 /* The arguments may include why->text itself, to put words around a deeper failure. */
-void failure_set(struct failure *why, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]]
+void failure_set(struct failure *why, const char *format, ...);
 
 /* Sets the failure and is false, for `return FAIL(why, ...)`. */
 #define FAIL(...) (failure_set(__VA_ARGS__), false)

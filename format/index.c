@@ -133,7 +133,7 @@ static bool load_page(const struct reader *reader, const struct index_page *page
                  entries[page->count - 1].number == page->last;
     for (size_t i = 1; sound && i < page->count; i++)
         sound = entries[i - 1].number < entries[i].number;
-    loaded->page = sound ? page : NULL;
+    loaded->page = sound ? page : nullptr;
     return sound;
 }
 
@@ -174,7 +174,7 @@ static size_t first_page_reaching(const struct shelf *shelf, uint64_t number)
 struct index_entry index_seek(struct index *index, enum block_kind kind, uint64_t number)
 {
     const struct shelf *shelf = &index->shelves[kind];
-    struct index_entry best = {0};
+    struct index_entry best = {};
     for (size_t i = first_page_reaching(shelf, number); i < shelf->page_count; i++) {
         if (best.number && (best.number == number || shelf->pages[i].floor >= best.number))
             break;
@@ -182,7 +182,7 @@ struct index_entry index_seek(struct index *index, enum block_kind kind, uint64_
         struct loaded_page *loaded = &index->loaded[kind][i % PAGES_AT_HAND];
         if (loaded->page != page && !load_page(index->reader, page, loaded)) {
             index->condition->sealed = false;
-            return rebuild(index) ? index_seek(index, kind, number) : (struct index_entry){0};
+            return rebuild(index) ? index_seek(index, kind, number) : (struct index_entry){};
         }
         seek_among(loaded->entries, page->count, number, &best);
     }

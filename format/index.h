@@ -12,7 +12,7 @@ struct shelf {
     struct shelved_page {
         struct index_page page;
         uint64_t floor; /* the lowest number in this page and those after it */
-    } * pages;          /* in order of their last numbers */
+    } *pages;           /* in order of their last numbers */
     size_t page_count;
     struct index_entry *scanned; /* the records that are in no page, in order */
     size_t scanned_count;

@@ -23,12 +23,11 @@ static void *allocate(void *context, size_t size)
 {
     enum { OVERHEAD = 16 };
     int64_t *allowance = context;
-    return (*allowance -= (int64_t)size + OVERHEAD) < 0 ? NULL : malloc(size);
+    return (*allowance -= (int64_t)size + OVERHEAD) < 0 ? nullptr : malloc(size);
 }
 
-static void release(void *context, void *memory)
+static void release(void *, void *memory)
 {
-    (void)context;
     free(memory);
 }
 
@@ -56,9 +55,8 @@ static bool fields_are_modest(const ProtobufCMessage *message, struct failure *w
     return true;
 }
 
-static bool is_own_blob(void *unused, uint64_t *blob)
+static bool is_own_blob(void *, uint64_t *blob)
 {
-    (void)unused;
     return *blob <= BLOCK_OFFSET_MASK;
 }
 
@@ -79,12 +77,12 @@ void *limits_unpack(uint64_t offset, const struct block_header *header, const ui
     if (allowance < 0)
         (void)REFUSE(why, "the record at byte %" PRIu64 " needs more than %d MiB of memory", offset,
                      UNPACKED_MIB);
-    else if (!message || !record_each_blob(message, is_own_blob, NULL))
+    else if (!message || !record_each_blob(message, is_own_blob, nullptr))
         reader_damaged(offset, why);
     else if (!is_shared(block_kind(header)) || fields_are_modest(message, why))
         return message;
     record_free(message);
-    return NULL;
+    return nullptr;
 }
 
 struct scales {

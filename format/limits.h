@@ -7,7 +7,7 @@
 
 #define REFUSE(why, format, ...) FAIL(why, "past a limit: " format, __VA_ARGS__)
 
-/* Returns a message for the caller to record_free; NULL if it is malformed or past a limit. `offset` is that
+/* Returns a message for the caller to record_free; null if it is malformed or past a limit. `offset` is that
  * of its block. */
 void *limits_unpack(uint64_t offset, const struct block_header *header, const uint8_t *payload,
                     struct failure *why);

@@ -103,7 +103,7 @@ void output_reserve(struct output *output, uint64_t limit)
 
 bool output_flush(struct output *output)
 {
-    return !output->buffered || output_write(output, NULL, 0);
+    return !output->buffered || output_write(output, nullptr, 0);
 }
 
 static bool close_page(struct output *output, enum block_kind kind)
@@ -173,8 +173,8 @@ struct output *output_create(int descriptor, int (*reopen)(void))
 {
     struct output *output = calloc(1, sizeof *output);
     if (!output)
-        return NULL;
-    struct stat status = {0};
+        return nullptr;
+    struct stat status = {};
     fstat(descriptor, &status);
     output->descriptor = descriptor;
     output->device = status.st_dev;

@@ -33,7 +33,7 @@ struct output {
     struct stored_blob *blobs;         /* the table of store.c, under `blobs_lock` */
 };
 
-/* Takes over `descriptor`, unless it returns NULL for lack of memory. */
+/* Takes over `descriptor`, unless it returns null for lack of memory. */
 struct output *output_create(int descriptor, int (*reopen)(void));
 void output_destroy(struct output *output);
 

@@ -7,7 +7,7 @@ typedef int8_t row_signed __attribute__((vector_size(PACK_ROW)));
 enum { HAS_OUTLIERS = 0x80, MOST_OUTLIERS = 40 };
 
 #define EACH_ROW(i) _Pragma("GCC unroll 8") for (size_t i = 0; i < 8; i++)
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define ALWAYS_INLINE [[gnu::always_inline]] static inline
 
 /* Swaps bit i of each byte in row j with bit j of the same byte in row i. */
 ALWAYS_INLINE void transpose(row *rows)
@@ -15,7 +15,8 @@ ALWAYS_INLINE void transpose(row *rows)
     static const uint64_t masks[] = {0x5555555555555555, 0x3333333333333333, 0x0f0f0f0f0f0f0f0f};
 #pragma GCC unroll 3
     for (unsigned stage = 0; stage < 3; stage++)
-        EACH_ROW(i) {
+        EACH_ROW(i)
+        {
             unsigned step = 1U << stage;
             if (i & step)
                 continue;
@@ -27,7 +28,8 @@ ALWAYS_INLINE void transpose(row *rows)
 
 ALWAYS_INLINE void load_rows(struct bias bias, const uint8_t *block, row *rows)
 {
-    EACH_ROW(i) {
+    EACH_ROW(i)
+    {
         row_bytes bytes;
         memcpy(&bytes, block + i * PACK_ROW, PACK_ROW);
         if (bias.kind == BIAS_ROTATED)
@@ -42,7 +44,8 @@ ALWAYS_INLINE void load_rows(struct bias bias, const uint8_t *block, row *rows)
 
 ALWAYS_INLINE void store_rows(struct bias bias, const row *rows, uint8_t *block)
 {
-    EACH_ROW(i) {
+    EACH_ROW(i)
+    {
         row_bytes bytes = (row_bytes)rows[i];
         if (bias.kind)
             bytes = ((bytes >> 1) ^ -(bytes & 1)) + bias.centre;
@@ -62,7 +65,7 @@ struct marks {
 ALWAYS_INLINE size_t narrow(const uint8_t *rows, size_t *width, struct marks *outliers)
 {
     size_t lowest = *width * PACK_ROW, chosen = 0;
-    struct marks marks = {0};
+    struct marks marks = {};
     for (size_t fewer = *width, count = 0; fewer-- && count <= MOST_OUTLIERS;) {
         count = 0;
         for (size_t i = 0; i < COUNT(marks.words); i++) {
@@ -83,10 +86,10 @@ ALWAYS_INLINE size_t narrow(const uint8_t *rows, size_t *width, struct marks *ou
 /* Writes up to PACK_BLOCK_LIMIT bytes, and returns the end of those that count. */
 ALWAYS_INLINE uint8_t *pack_block(struct bias bias, const uint8_t *block, uint8_t *out)
 {
-    row rows[8], any = {0};
+    row rows[8], any = {};
     load_rows(bias, block, rows);
     EACH_ROW(i)
-        any |= rows[i];
+    any |= rows[i];
     uint64_t bits = any[0] | any[1] | any[2] | any[3];
     if (!bits) {
         *out = 0;
@@ -96,8 +99,8 @@ ALWAYS_INLINE uint8_t *pack_block(struct bias bias, const uint8_t *block, uint8_
         bits |= bits >> shift;
     transpose(rows);
     EACH_ROW(i)
-        memcpy(out + 1 + i * PACK_ROW, &rows[i], PACK_ROW);
-    struct marks outliers = {0};
+    memcpy(out + 1 + i * PACK_ROW, &rows[i], PACK_ROW);
+    struct marks outliers = {};
     size_t width = 32 - __builtin_clz(bits & 0xff), count = narrow(out + 1, &width, &outliers);
     *out = (uint8_t)(width | (count ? HAS_OUTLIERS : 0));
     out += 1 + width * PACK_ROW;
@@ -126,15 +129,17 @@ static size_t pack(struct bias bias, const uint8_t *plane, size_t size, uint8_t 
     return end - out;
 }
 
-/* Returns the end of what it read, or NULL if that would pass `end`. */
-ALWAYS_INLINE const uint8_t *unpack_block(struct bias bias, const uint8_t *in, const uint8_t *end, uint8_t *block)
+/* Returns the end of what it read, or null if that would pass `end`. */
+ALWAYS_INLINE const uint8_t *unpack_block(struct bias bias, const uint8_t *in, const uint8_t *end,
+                                          uint8_t *block)
 {
     size_t head = in < end ? *in++ : SIZE_MAX, width = head & ~HAS_OUTLIERS;
     if (width > 8 || width * PACK_ROW + (head != width) > (size_t)(end - in))
-        return NULL;
+        return nullptr;
     row rows[8];
-    EACH_ROW(i) {
-        rows[i] = (row){0};
+    EACH_ROW(i)
+    {
+        rows[i] = (row){};
         if (i < width)
             memcpy(&rows[i], in + i * PACK_ROW, PACK_ROW);
     }
@@ -143,7 +148,7 @@ ALWAYS_INLINE const uint8_t *unpack_block(struct bias bias, const uint8_t *in, c
     in += width * PACK_ROW;
     size_t outliers = head != width ? *in++ : 0;
     if (2 * outliers > (size_t)(end - in))
-        return NULL;
+        return nullptr;
     for (; outliers--; in += 2)
         block[in[0]] = in[1];
     return in;

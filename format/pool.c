@@ -21,7 +21,7 @@ static struct pool {
     pthread_cond_t posted, left;
     struct job *job;
     size_t threads, limit;
-} pool = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER, NULL, 0, 0};
+} pool = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER, nullptr, 0, 0};
 
 static void drain(struct job *job)
 {
@@ -53,8 +53,8 @@ bool pool_start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(thread, NULL, run, argument) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    bool started = pthread_create(thread, nullptr, run, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
     if (started)
         pthread_setname_np(*thread, "clcap");
     return started;
@@ -70,7 +70,8 @@ static void grow(size_t wanted)
     pool.limit =
         known && CPU_COUNT(&allowed) < POOL_MOST_THREADS ? (size_t)CPU_COUNT(&allowed) : POOL_MOST_THREADS;
     pthread_t thread;
-    while (pool.threads < wanted && pool.threads + 1 < pool.limit && pool_start_thread(&thread, help, NULL)) {
+    while (pool.threads < wanted && pool.threads + 1 < pool.limit &&
+           pool_start_thread(&thread, help, nullptr)) {
         if (known)
             pthread_setaffinity_np(thread, sizeof allowed, &allowed);
         pthread_detach(thread);
@@ -101,7 +102,7 @@ void pool_run_spans(size_t count, void (*work)(void *context, size_t first, size
     if (!shared)
         return;
     pthread_mutex_lock(&pool.lock);
-    pool.job = NULL;
+    pool.job = nullptr;
     while (job.helpers)
         pthread_cond_wait(&pool.left, &pool.lock);
     pthread_mutex_unlock(&pool.lock);
@@ -127,5 +128,5 @@ void pool_run(size_t count, void (*work)(void *context, size_t index), void *con
 void pool_after_fork(void)
 {
     pool = (struct pool){
-        PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER, NULL, 0, 0};
+        PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER, nullptr, 0, 0};
 }

@@ -3,7 +3,6 @@
 #define FORMAT_POOL_H
 
 #include <pthread.h>
-#include <stdbool.h>
 #include <stddef.h>
 
 enum { POOL_MOST_THREADS = 16 };

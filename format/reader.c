@@ -104,7 +104,7 @@ static bool read_file_header(struct reader *reader, uint64_t length, struct fail
     if (!S_ISREG(status.st_mode))
         return FAIL(why, "not a capture: it is %s",
                     S_ISDIR(status.st_mode) ? "a directory" : "no regular file");
-    struct file_header header = {0};
+    struct file_header header = {};
     size_t got = reader_bytes(reader, 0, &header, sizeof header);
     if (!got)
         return FAIL(why, "not a capture: the file is empty");
@@ -129,7 +129,7 @@ static struct reader *reader_create(int descriptor)
     struct reader *reader = calloc(1, sizeof *reader);
     if (!reader || !(reader->cache = calloc(1, sizeof *reader->cache))) {
         free(reader);
-        return NULL;
+        return nullptr;
     }
     reader->descriptor = descriptor;
     return reader;
@@ -139,19 +139,19 @@ static struct reader *adopt(int descriptor, uint64_t length, struct failure *why
 {
     if (descriptor < 0) {
         failure_set(why, "%m");
-        return NULL;
+        return nullptr;
     }
     struct reader *reader = reader_create(descriptor);
     if (!reader) {
         close(descriptor);
         failure_set(why, "out of memory");
-        return NULL;
+        return nullptr;
     }
     if (read_file_header(reader, length, why) &&
         (index_open(&reader->index, reader, &reader->condition) || FAIL_MEMORY(why)))
         return reader;
     reader_close(reader);
-    return NULL;
+    return nullptr;
 }
 
 struct reader *reader_open(const char *path, struct failure *why)
@@ -234,13 +234,13 @@ void *reader_block(const struct reader *reader, uint64_t offset, struct block_he
     size_t got = reader_bytes(reader, offset, start, sizeof start);
     if (got < sizeof *header || !block_header_valid(memcpy(header, start, sizeof *header), offset)) {
         reader_damaged(offset, why);
-        return NULL;
+        return nullptr;
     }
     size_t length = header->length, have = got - sizeof *header < length ? got - sizeof *header : length;
     uint8_t *payload = malloc(length + 1);
     if (!payload) {
         failure_set(why, "out of memory");
-        return NULL;
+        return nullptr;
     }
     memcpy(payload, start + sizeof *header, have);
     have += reader_bytes(reader, offset + sizeof *header + have, payload + have, length - have);
@@ -248,7 +248,7 @@ void *reader_block(const struct reader *reader, uint64_t offset, struct block_he
         return payload;
     free(payload);
     reader_damaged(offset, why);
-    return NULL;
+    return nullptr;
 }
 
 void *reader_load(struct reader *reader, enum block_kind kind, uint64_t number, struct failure *why)
@@ -257,13 +257,13 @@ void *reader_load(struct reader *reader, enum block_kind kind, uint64_t number, 
     if (!offset) {
         const char *name = record_descriptor(kind)->short_name;
         failure_set(why, "the capture has no %c%s %" PRIu64, tolower(*name), name + 1, number);
-        return NULL;
+        return nullptr;
     }
     struct block_header header;
     uint8_t *payload = reader_block(reader, offset, &header, why);
     if (!payload)
-        return NULL;
-    void *message = NULL;
+        return nullptr;
+    void *message = nullptr;
     if (block_kind(&header) == kind && block_number(&header) == number)
         message = limits_unpack(offset, &header, payload, why);
     else
@@ -291,7 +291,7 @@ static bool weigh_program(struct reader *reader, uint64_t number, struct definit
         last_origin = i < build->n_inputs ? 0 : other;
         const struct definition *part = limits_allow_program(reader, (struct weight){.depth = depth + 1}, why)
                                             ? define(reader, RECORD_BUILD, other, depth + 1, why)
-                                            : NULL;
+                                            : nullptr;
         if (!part)
             return false;
         weight->code += part->weight.code;
@@ -305,7 +305,7 @@ static const struct definition *define(struct reader *reader, enum block_kind ki
                                        unsigned depth, struct failure *why)
 {
     uint64_t key = number << 8 | kind;
-    struct definition *definition = NULL;
+    struct definition *definition = nullptr;
     if (number <= RECORD_NUMBER_LIMIT)
         HASH_FIND(hh, reader->definitions, &key, sizeof key, definition);
     if (definition)
@@ -322,12 +322,12 @@ static const struct definition *define(struct reader *reader, enum block_kind ki
     }
     free(definition);
     record_free(fresh.message);
-    return NULL;
+    return nullptr;
 }
 
 const void *reader_definition(struct reader *reader, enum block_kind kind, uint64_t number,
                               struct failure *why)
 {
     const struct definition *definition = define(reader, kind, number, 0, why);
-    return definition ? definition->message : NULL;
+    return definition ? definition->message : nullptr;
 }

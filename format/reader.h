@@ -23,7 +23,7 @@ struct reader *reader_open(const char *path, struct failure *why);
 /* The same for the first `length` bytes, at most, of a file that stays the caller's. */
 struct reader *reader_borrow(int descriptor, uint64_t length, struct failure *why);
 
-/* A reader of the same file, for another thread; NULL when out of memory. It shares the index, so until it
+/* A reader of the same file, for another thread; null when out of memory. It shares the index, so until it
  * is closed `reader` must stay open and look up no record. */
 struct reader *reader_twin(const struct reader *reader);
 
@@ -43,7 +43,7 @@ uint64_t reader_last(struct reader *reader, enum block_kind kind);
 /* The offset of a record's block, or 0 if there is no such record. */
 uint64_t reader_find(struct reader *reader, enum block_kind kind, uint64_t number);
 
-/* Returns a message for the caller to record_free; NULL if it is missing or damaged. */
+/* Returns a message for the caller to record_free; null if it is missing or damaged. */
 void *reader_load(struct reader *reader, enum block_kind kind, uint64_t number, struct failure *why);
 
 /* The same for records that many calls share. The reader owns the message until it closes.

@@ -19,7 +19,7 @@ static const uint8_t *window_at(struct window *window, uint64_t offset, size_t n
         window->start = offset;
         window->length = reader_bytes(window->reader, offset, window->bytes, wanted);
         if (window->length < needed)
-            return NULL;
+            return nullptr;
     }
     return window->bytes + (offset - window->start);
 }

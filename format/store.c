@@ -26,7 +26,7 @@ enum { TABLE_ALLOWANCE = 32 << 20, TABLE_SHARE = 200, ENTRY_COST = sizeof(struct
 
 static uint64_t find(struct writer *writer, struct blob_prefix key)
 {
-    struct stored_blob *found = NULL;
+    struct stored_blob *found = nullptr;
     pthread_mutex_lock(&writer->blobs_lock);
     HASH_FIND(hh, writer->output->blobs, &key, sizeof key, found);
     uint64_t offset = found ? found->offset : 0;
@@ -111,7 +111,7 @@ void track_free(struct track *track)
     free(track->hashes);
     free(track->chunks);
     free(track->notes);
-    *track = (struct track){0};
+    *track = (struct track){};
 }
 
 bool store_begin(struct writer *writer, struct track *track, uint64_t size)
@@ -178,14 +178,14 @@ static struct outgoing encode(struct feed *feed, struct codec *codec, struct blo
     struct layout hint = track->layout;
     bool afresh = track->encoded++ % SURVEY_EVERY == 0 || !track->has_layout;
     size_t length = 0;
-    const uint8_t *payload = codec_encode(codec, key, effort, afresh ? NULL : &hint, &length);
+    const uint8_t *payload = codec_encode(codec, key, effort, afresh ? nullptr : &hint, &length);
     memcpy(&hint, payload + sizeof key, sizeof hint);
     track->layout = hint;
     track->has_layout = true;
     return outgoing(BLOCK_CHUNK, payload, length);
 }
 
-/* Returns a codec with the chunk as its input, or NULL if the file has those bytes.
+/* Returns a codec with the chunk as its input, or null if the file has those bytes.
  * What is stored is hashed from a private copy, in case the memory changes under us. A chunk that is
  * likely to be unchanged is hashed where it is first, which saves the copy. */
 static struct codec *take_if_new(struct feed *feed, size_t index, const uint8_t *data,
@@ -194,18 +194,18 @@ static struct codec *take_if_new(struct feed *feed, size_t index, const uint8_t 
     if (feed->track->chunks[index].steady) {
         key->hash = hash_bytes(data, key->size);
         if (reuse(feed->writer, feed->track, index, *key))
-            return NULL;
+            return nullptr;
     }
     struct codec *codec = codec_take();
     if (!codec) {
         out_of_memory(feed->writer);
-        return NULL;
+        return nullptr;
     }
     key->hash = hash_bytes(vector_best()->copy(codec_input(codec), data, key->size), key->size);
     if (!reuse(feed->writer, feed->track, index, *key))
         return codec;
     codec_give_back(codec);
-    return NULL;
+    return nullptr;
 }
 
 /* A driver may have a thread for each of many queues, and each would hold a span's worth of codecs. */
@@ -298,12 +298,12 @@ bool store_end(struct writer *writer, struct track *track)
 
 bool store_bytes(struct writer *writer, const void *data, size_t size, bool text, uint64_t *blob)
 {
-    struct track track = {0};
+    struct track track = {};
     bool stored = !size || store_begin(writer, &track, size);
     track.text = text;
-    stored =
-        stored && (!size || (store_feed(writer, &track, (struct pieces){data, chunk_count(size), 0, NULL}) &&
-                             store_end(writer, &track)));
+    stored = stored &&
+             (!size || (store_feed(writer, &track, (struct pieces){data, chunk_count(size), 0, nullptr}) &&
+                        store_end(writer, &track)));
     *blob = track.blob;
     track_free(&track);
     return stored;
@@ -339,7 +339,7 @@ bool store_copy(struct writer *writer, struct reader *from, uint64_t *blob, stru
     struct contents contents;
     if (!contents_open(&contents, from, *blob, why))
         return false;
-    struct track track = {0};
+    struct track track = {};
     bool copied = store_begin(writer, &track, contents.size) && copy_chunks(writer, &contents, &track, why) &&
                   store_end(writer, &track);
     if (writer->stopped)

@@ -17,7 +17,7 @@ static int logarithm(int value)
 /* Estimated from RUNS runs of bytes, `stride` apart. Unless they are noise, it finds the commonest too. */
 static unsigned entropy(const uint8_t *bytes, size_t run, size_t stride, uint8_t *commonest)
 {
-    uint8_t seen[256] = {0};
+    uint8_t seen[256] = {};
     int count = RUNS * (int)run, pairs = 0, sum = 0, most = 0;
     for (size_t i = 0; i < run; i++)
         for (size_t r = 0; r < RUNS; r++)
@@ -46,7 +46,7 @@ static unsigned layout_entropy(struct layout layout, const uint8_t *data, size_t
     vector_best()->split(layout, words, RUNS * count, planes);
     unsigned sum = 0;
     for (size_t plane = 0; plane < layout.width; plane++)
-        sum += entropy(planes + plane * RUNS * count + WARM_UP, run, count, &(uint8_t){0});
+        sum += entropy(planes + plane * RUNS * count + WARM_UP, run, count, &(uint8_t){});
     return sum * 8 / layout.width;
 }
 
@@ -91,7 +91,7 @@ struct layout survey_layout(const uint8_t *data, size_t size, const struct layou
         }
     }
     if (hint && !best.width != !hint->width)
-        return survey_layout(data, size, NULL);
+        return survey_layout(data, size, nullptr);
     /* Bytes that are all alike in kind, as in text, keep their matches only if they stay in order. */
     const struct layout plain = {1, 0};
     unsigned unsplit = hint ? 8 * ENTROPY_OF_NOISE : layout_entropy(plain, data, size, run);

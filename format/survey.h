@@ -13,7 +13,7 @@ struct texture {
     unsigned packed;  /* and what that then takes, in the unit of entropy */
 };
 
-/* The layout that should compress best, or width 0 if none would gain anything. A `hint`, which may be NULL,
+/* The layout that should compress best, or width 0 if none would gain anything. A `hint`, which may be null,
  * is what suited similar data, and saves trying the others. */
 struct layout survey_layout(const uint8_t *data, size_t size, const struct layout *hint);
 

@@ -9,12 +9,12 @@
 #include <uthash.h>
 
 /* After HASH_ADD: false if there was no memory for it. */
-#define TABLE_ADDED(item) ((item)->hh.tbl != NULL)
+#define TABLE_ADDED(item) ((item)->hh.tbl != nullptr)
 
 /* Empties a table whose items came from malloc and own nothing. */
 #define TABLE_FREE(head)                       \
     do {                                       \
-        __typeof__(head) item_ = (head);       \
+        typeof(head) item_ = (head);           \
         HASH_CLEAR(hh, head);                  \
         while (item_) {                        \
             void *following_ = item_->hh.next; \

@@ -53,11 +53,11 @@ enum { BATCH = 512 };
                                               word##bits word)                                            \
     {                                                                                                     \
         word##bits step = word - old - (order == 2 ? old - older : 0);                                    \
-        return (word##bits)(step << 1) ^ (word##bits)(0 - (step >> ((bits)-1)));                          \
+        return (word##bits)(step << 1) ^ (word##bits)(0 - (step >> ((bits) - 1)));                        \
     }                                                                                                     \
     static void split##bits(unsigned order, const uint8_t *bytes, size_t count, uint8_t *restrict planes) \
     {                                                                                                     \
-        _Alignas(64) word##bits coded[BATCH];                                                             \
+        alignas(64) word##bits coded[BATCH];                                                              \
         for (size_t done = 0; done < count; done += BATCH) {                                              \
             const word##bits *words = (const word##bits *)bytes + done;                                   \
             size_t batch = count - done < BATCH ? count - done : BATCH, start = 0;                        \

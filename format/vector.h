@@ -2,7 +2,6 @@
 #ifndef FORMAT_VECTOR_H
 #define FORMAT_VECTOR_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

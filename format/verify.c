@@ -55,7 +55,7 @@ static bool check_chunk(struct inspector *inspector, uint64_t offset, struct fai
 
 static bool check_list(struct inspector *inspector, uint64_t offset, struct failure *why)
 {
-    struct list_prefix list = {0};
+    struct list_prefix list = {};
     reader_bytes(inspector->reader, offset + sizeof(struct block_header), &list, sizeof list);
     struct contents contents, *recent = &inspector->lists[(list.base ? list.base : offset) % RECENT_LISTS];
     if (!contents_open_like(&contents, inspector->reader, offset, recent, why))
@@ -131,7 +131,7 @@ static bool is_sound(struct inspector *inspector, uint64_t offset, struct block_
         return reader_find(inspector->reader, kind, block_number(&header)) != offset ||
                check_record(inspector->reader, kind, block_number(&header), why);
     void *payload = reader_block(inspector->reader, offset, &header, why);
-    bool sound = payload != NULL;
+    bool sound = payload != nullptr;
     free(payload);
     return sound;
 }
@@ -161,18 +161,18 @@ static void inspector_free(struct inspector *inspector)
     free(inspector);
 }
 
-/* NULL when out of memory. */
+/* Null when out of memory. */
 static struct inspector *take_inspector(struct checker *checker)
 {
     pthread_mutex_lock(&checker->lock);
     struct inspector *inspector = checker->idle;
-    checker->idle = inspector ? inspector->next : NULL;
+    checker->idle = inspector ? inspector->next : nullptr;
     pthread_mutex_unlock(&checker->lock);
     if (inspector || !(inspector = calloc(1, sizeof *inspector)) ||
         ((inspector->reader = reader_twin(checker->reader)) && (inspector->codec = codec_take())))
         return inspector;
     inspector_free(inspector);
-    return NULL;
+    return nullptr;
 }
 
 static void check_stretch(void *context, size_t index)
@@ -217,7 +217,7 @@ static void check_stretches(struct checker *checker)
             checker->result.chunks += stretch->result.chunks;
             checker->result.decoded_bytes += stretch->result.decoded_bytes;
             free(stretch->faults);
-            *stretch = (struct stretch){0};
+            *stretch = (struct stretch){};
         }
         checker->done += count;
         show_progress(checker, checker->cuts[checker->cut_count - 1], checker->cuts[checker->done]);

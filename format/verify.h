@@ -12,7 +12,7 @@ struct verification {
 
 enum { MOST_FAULTS_REPORTED = 20 };
 
-/* Works on all cores. Calls `report` with the first faults, and `progress`, which may be NULL, with shares
+/* Works on all cores. Calls `report` with the first faults, and `progress`, which may be null, with shares
  * of the work; both on this thread. */
 struct verification verify_capture(struct reader *reader, void (*report)(void *context, const char *fault),
                                    void *context, void (*progress)(uint64_t done, uint64_t total));

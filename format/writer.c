@@ -114,12 +114,12 @@ struct writer *writer_create(int descriptor, struct writer_options options, stru
 {
     static atomic_uint_fast64_t generations;
     struct writer *writer = calloc(1, sizeof *writer);
-    struct output *output = writer ? output_create(descriptor, options.reopen) : NULL;
+    struct output *output = writer ? output_create(descriptor, options.reopen) : nullptr;
     if (!output) {
         free(writer);
         close(descriptor);
         failure_set(why, "out of memory");
-        return NULL;
+        return nullptr;
     }
     pthread_rwlockattr_t attributes;
     pthread_rwlockattr_init(&attributes);
@@ -142,7 +142,7 @@ struct writer *writer_create(int descriptor, struct writer_options options, stru
     else
         return writer;
     writer_destroy(writer);
-    return NULL;
+    return nullptr;
 }
 
 void writer_destroy(struct writer *writer)
@@ -158,7 +158,9 @@ bool writer_add(struct writer *writer, enum block_kind kind, uint64_t number, co
 {
     uint8_t small[2048];
     size_t length = protobuf_c_message_get_packed_size(message);
-    uint8_t *payload = length <= sizeof small ? small : length <= BLOCK_LENGTH_LIMIT ? malloc(length) : NULL;
+    uint8_t *payload = length <= sizeof small         ? small
+                       : length <= BLOCK_LENGTH_LIMIT ? malloc(length)
+                                                      : nullptr;
     if (!payload) {
         writer_stop(writer,
                     length > BLOCK_LENGTH_LIMIT ? "a record was larger than 64 MiB" : "out of memory");
@@ -208,7 +210,7 @@ void writer_stop(struct writer *writer, const char *reason)
 
 const char *writer_failure(struct writer *writer)
 {
-    return writer->stopped ? writer->failure.text : NULL;
+    return writer->stopped ? writer->failure.text : nullptr;
 }
 
 uint64_t writer_size(struct writer *writer)

@@ -15,7 +15,7 @@ struct writer_options {
     uint64_t size_limit; /* in bytes; 0 for none. That of the process holds too */
     bool sync;           /* flushing waits for the disk */
     bool uncompressed;
-    /* Opens the file again if the descriptor has been closed behind the writer's back; may be NULL. */
+    /* Opens the file again if the descriptor has been closed behind the writer's back; may be null. */
     int (*reopen)(void);
 };
 
@@ -36,7 +36,7 @@ bool writer_seal(struct writer *writer);
 
 void writer_stop(struct writer *writer, const char *reason);
 
-/* Why the writer stopped, or NULL while it works. */
+/* Why the writer stopped, or null while it works. */
 const char *writer_failure(struct writer *writer);
 
 uint64_t writer_size(struct writer *writer);

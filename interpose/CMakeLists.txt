@@ -1,11 +1,8 @@
 add_folder_library(interpose base)
-set(fingerprint ${CMAKE_CURRENT_SOURCE_DIR}/fingerprint.cl)
-set_source_files_properties(fingerprint.c PROPERTIES COMPILE_DEFINITIONS FINGERPRINT_SOURCE="${fingerprint}"
-                            OBJECT_DEPENDS ${fingerprint})
 
 add_library(clcap_library SHARED exports.c)
 set_target_properties(clcap_library PROPERTIES OUTPUT_NAME clcap LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-                      BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/clcap/alias")
+                      INSTALL_RPATH "$ORIGIN/clcap/alias")
 target_link_libraries(clcap_library PRIVATE interpose)
 # It is never unloaded, since drivers keep its callbacks. The old kind of run path outranks LD_LIBRARY_PATH.
 target_link_options(clcap_library PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete LINKER:--disable-new-dtags
@@ -14,8 +11,9 @@ install(TARGETS clcap_library DESTINATION lib)
 
 # Links that let the library answer to the loader's names: see docs/architecture.md.
 foreach(link loader/libOpenCL.so loader/libOpenCL.so.1 loader/libclcap.so alias/libOpenCL.so)
-    get_filename_component(folder ${HELPER_FOLDER}/${link} DIRECTORY)
+    cmake_path(APPEND HELPER_FOLDER ${link} OUTPUT_VARIABLE path)
+    cmake_path(GET path PARENT_PATH folder)
     file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
-    file(CREATE_LINK ../../libclcap.so ${PROJECT_BINARY_DIR}/${HELPER_FOLDER}/${link} SYMBOLIC)
-    install(FILES ${PROJECT_BINARY_DIR}/${HELPER_FOLDER}/${link} DESTINATION ${folder})
+    file(CREATE_LINK ../../libclcap.so ${PROJECT_BINARY_DIR}/${path} SYMBOLIC)
+    install(FILES ${PROJECT_BINARY_DIR}/${path} DESTINATION ${folder})
 endforeach()

@@ -32,7 +32,7 @@ static enum parameter_class class_from_info(const Cap__Parameter *parameter)
                : CLASS_VALUE_OR_HANDLE;
 }
 
-/* Without argument info the driver still shows what it expects: only a pointer accepts NULL, and only local
+/* Without argument info the driver still shows what it expects: only a pointer accepts null, and only local
  * memory accepts any size. The program's own value is then set again. */
 static enum parameter_class class_of(struct kernel *kernel, cl_uint index, const void *value)
 {
@@ -44,12 +44,12 @@ static enum parameter_class class_of(struct kernel *kernel, cl_uint index, const
         class = class_from_info(definition->record->parameters[index]);
     } else {
         bool accepted =
-            !next.clSetKernelArg(kernel->handle, index, value ? sizeof(cl_mem) : 2 * sizeof(cl_mem), NULL);
+            !next.clSetKernelArg(kernel->handle, index, value ? sizeof(cl_mem) : 2 * sizeof(cl_mem), nullptr);
         class = value ? (accepted ? CLASS_MEMORY : CLASS_VALUE_OR_HANDLE)
                       : (accepted ? CLASS_LOCAL : CLASS_MEMORY);
         next.clSetKernelArg(kernel->handle, index, sizeof(cl_mem), value);
     }
-    definition->classes[index] = (uint8_t) class;
+    definition->classes[index] = (uint8_t)class;
     return class;
 }
 
@@ -103,7 +103,7 @@ static bool could_be_a_handle(const void *word)
 static bool set_handle(struct kernel *kernel, cl_uint index, const void *value)
 {
     struct argument *argument = &kernel->arguments[index];
-    void *word = NULL;
+    void *word = nullptr;
     memcpy(&word, value, sizeof word);
     bool told = index < kernel->definition->record->n_parameters;
     enum parameter_class class =
@@ -127,7 +127,7 @@ static bool set_handle(struct kernel *kernel, cl_uint index, const void *value)
         set_unknown(argument, "a device-side queue or an object of an extension");
         return true;
     }
-    struct memory *memory = told ? NULL : memory_find(word);
+    struct memory *memory = told ? nullptr : memory_find(word);
     if (memory && (memory->is_image || memory->unsupported)) {
         set_memory(argument, memory);
         return true;
@@ -138,22 +138,22 @@ static bool set_handle(struct kernel *kernel, cl_uint index, const void *value)
 
 static struct kernel *kernel_with(cl_kernel handle, cl_uint index)
 {
-    struct kernel *kernel = recorder_active() ? kernel_get(handle) : NULL;
+    struct kernel *kernel = recorder_active() ? kernel_get(handle) : nullptr;
     if (kernel && kernel->definition && index < kernel->argument_count)
         return kernel;
     object_drop(kernel);
-    return NULL;
+    return nullptr;
 }
 
 cl_int hook_clSetKernelArg(cl_kernel handle, cl_uint index, size_t size, const void *value)
 {
     cl_int status = next.clSetKernelArg(handle, index, size, value);
-    struct kernel *kernel = status ? NULL : kernel_with(handle, index);
+    struct kernel *kernel = status ? nullptr : kernel_with(handle, index);
     if (!kernel)
         return status;
     struct argument *argument = &kernel->arguments[index];
     if (!value) {
-        bool local = size != sizeof(cl_mem) || class_of(kernel, index, NULL) == CLASS_LOCAL;
+        bool local = size != sizeof(cl_mem) || class_of(kernel, index, nullptr) == CLASS_LOCAL;
         clear(argument, local ? CAP__ARGUMENT__KIND__LOCAL : CAP__ARGUMENT__KIND__NULL);
         argument->size = local ? size : 0;
     } else if (size != sizeof(cl_mem) || !set_handle(kernel, index, value)) {
@@ -170,7 +170,7 @@ void argument_set_pointer(cl_kernel handle, cl_uint index, const void *pointer, 
     if (!kernel)
         return;
     struct argument *argument = &kernel->arguments[index];
-    struct memory *memory = pointer && !unknown ? shared_pointed_to(pointer) : NULL;
+    struct memory *memory = pointer && !unknown ? shared_pointed_to(pointer) : nullptr;
     if (memory) {
         clear(argument, CAP__ARGUMENT__KIND__POINTER);
         argument->memory = memory;
@@ -189,7 +189,7 @@ cl_int hook_clSetKernelArgSVMPointer(cl_kernel handle, cl_uint index, const void
 {
     cl_int status = next.clSetKernelArgSVMPointer(handle, index, pointer);
     if (!status)
-        argument_set_pointer(handle, index, pointer, NULL);
+        argument_set_pointer(handle, index, pointer, nullptr);
     return status;
 }
 
@@ -200,20 +200,20 @@ static bool set_pointers(struct pointer_list *list, const void *pointers, size_t
     list->count = list->pointers ? size / sizeof(void *) : 0;
     if (list->count)
         memcpy(list->pointers, pointers, size);
-    return list->pointers != NULL;
+    return list->pointers != nullptr;
 }
 
 cl_int hook_clSetKernelExecInfo(cl_kernel handle, cl_kernel_exec_info name, size_t size, const void *value)
 {
     enum { DEVICE_POINTERS_EXT = 0x5002 };
     cl_int status = next.clSetKernelExecInfo(handle, name, size, value);
-    struct kernel *kernel = status || !value ? NULL : kernel_get(handle);
+    struct kernel *kernel = status || !value ? nullptr : kernel_get(handle);
     if (!kernel)
         return status;
     if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS || name == CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL)
         set_pointers(&kernel->declared[name != CL_KERNEL_EXEC_INFO_SVM_PTRS], value, size);
     else if (name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM)
-        kernel->unsupported = *(const cl_bool *)value ? "it may use any host memory (system SVM)" : NULL;
+        kernel->unsupported = *(const cl_bool *)value ? "it may use any host memory (system SVM)" : nullptr;
     else if (name == DEVICE_POINTERS_EXT)
         kernel->unsupported = "it reaches buffers by their device addresses";
     object_drop(kernel);
@@ -226,7 +226,7 @@ bool arguments_copy(struct kernel *to, const struct kernel *from)
     for (cl_uint i = 0; i < to->argument_count && i < from->argument_count; i++) {
         struct argument *copy = &to->arguments[i];
         *copy = from->arguments[i];
-        copy->value = NULL;
+        copy->value = nullptr;
         copy->capacity = 0;
         object_hold(copy->memory);
         whole &=

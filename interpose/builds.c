@@ -45,14 +45,14 @@ uint64_t build_note_call(struct build *build, cl_device_id device, uint64_t numb
             return previous < number ? previous : 0;
         }
     if (!ARRAY_ADD(build->last_calls, build->last_call_count, (struct last_call){device, number}))
-        recorder_need(NULL);
+        recorder_need(nullptr);
     return 0;
 }
 
 /* What the program asks for. */
 struct request {
     Cap__Build__Step step;
-    cl_program program; /* NULL for a link */
+    cl_program program; /* null for a link */
     cl_context context;
     cl_uint device_count;
     const cl_device_id *devices;
@@ -81,19 +81,19 @@ static cl_device_id *request_devices(const struct request *request, cl_uint *cou
         return program_devices(request->program, count);
     *count = request->devices ? request->device_count : 0;
     if (!request->devices)
-        next.clGetContextInfo(request->context, CL_CONTEXT_NUM_DEVICES, sizeof *count, count, NULL);
+        next.clGetContextInfo(request->context, CL_CONTEXT_NUM_DEVICES, sizeof *count, count, nullptr);
     cl_device_id *devices = recorder_need(calloc(*count + 1, sizeof(cl_device_id)));
     size_t size = *count * sizeof(cl_device_id);
     if (devices && request->devices)
         memcpy(devices, request->devices, size);
-    else if (!devices || next.clGetContextInfo(request->context, CL_CONTEXT_DEVICES, size, devices, NULL))
+    else if (!devices || next.clGetContextInfo(request->context, CL_CONTEXT_DEVICES, size, devices, nullptr))
         *count = 0;
     return devices;
 }
 
 static bool add_device(uint64_t **numbers, size_t *count, cl_device_id handle)
 {
-    const struct device *device = handle ? device_get(handle) : NULL;
+    const struct device *device = handle ? device_get(handle) : nullptr;
     return !device || ARRAY_ADD(*numbers, *count, device->number);
 }
 
@@ -117,7 +117,7 @@ static bool add_inputs(Cap__Build *record, struct build *build, const struct att
     bool whole = true;
     for (cl_uint i = 0; whole && request->parts && i < request->part_count; i++) {
         struct program *part = program_find(request->parts[i]);
-        struct build *input = part ? build_of_part(part, *attempt->devices) : NULL;
+        struct build *input = part ? build_of_part(part, *attempt->devices) : nullptr;
         const char *trouble =
             input ? input->incomplete : "its program was linked from a part that clcap did not see built";
         if (trouble && !*record->incomplete)
@@ -139,7 +139,7 @@ static bool store_source(struct writer *writer, Cap__Build *record, struct build
     struct given_text *texts = calloc(count + 1, sizeof *texts);
     if (!texts)
         return false;
-    texts[0] = (struct given_text){NULL, program->code.data, program->code.size};
+    texts[0] = (struct given_text){nullptr, program->code.data, program->code.size};
     for (size_t i = 0; i < count; i++) {
         /* The program holds its headers throughout this call. */
         struct program *part = program_find(request->parts[i]);
@@ -213,7 +213,7 @@ static bool describe_build(Cap__Build *record, const struct attempt *attempt, st
     record->null_options = !request->options;
     record->time = recorder_time();
     record->thread = recorder_thread();
-    char *directory = getcwd(NULL, 0);
+    char *directory = getcwd(nullptr, 0);
     bool whole = (record->directory = directory ? directory : strdup("/")) &&
                  (record->options = strdup(request->options ? request->options : ""));
     for (cl_uint i = 0; whole && i < attempt->device_count; i++)
@@ -233,14 +233,14 @@ static void write_build(const struct attempt *attempt, struct program *program)
     if (!record)
         return;
     cap__build__init(record);
-    struct writer *writer = describe_build(record, attempt, program) ? recorder_begin() : NULL;
+    struct writer *writer = describe_build(record, attempt, program) ? recorder_begin() : nullptr;
     bool written = writer && store_code(writer, record, build, program, &attempt->request) &&
                    writer_add(writer, RECORD_BUILD, build->number, record);
     if (writer)
         recorder_end(writer, true);
     if (!written || (*record->incomplete && !(build->incomplete = strdup(record->incomplete))) ||
         (record->form == CAP__BUILD__FORM__SOURCE && !(build->language_options = strdup(record->options))))
-        recorder_need(NULL);
+        recorder_need(nullptr);
     record_free(record);
 }
 
@@ -252,20 +252,20 @@ static struct attempt *attempt_start(struct request request)
     bool linked = program && program->form == CAP__BUILD__FORM__OBJECTS;
     struct attempt *attempt = recorder_active() && !linked && (request.program || request.context)
                                   ? object_allocate(sizeof *attempt)
-                                  : NULL;
+                                  : nullptr;
     if (attempt && (attempt->devices = request_devices(&request, &attempt->device_count)) &&
         (attempt->build = object_allocate(sizeof *attempt->build))) {
-        attempt->holds = 1 + (request.callback != NULL);
+        attempt->holds = 1 + (request.callback != nullptr);
         attempt->request = request;
-        pthread_mutex_init(&attempt->lock, NULL);
-        pthread_mutex_init(&attempt->build->lock, NULL);
+        pthread_mutex_init(&attempt->lock, nullptr);
+        pthread_mutex_init(&attempt->build->lock, nullptr);
         attempt->build->number = ++count;
         object_register(&builds, attempt->build, key(attempt->build->number));
         write_build(attempt, program);
     } else if (attempt) {
         free(attempt->devices);
         free(attempt);
-        attempt = NULL;
+        attempt = nullptr;
     }
     object_drop(program);
     return attempt;
@@ -277,10 +277,11 @@ static void attach(struct attempt *attempt, cl_program handle)
     if (!handle || attempt->attached)
         return;
     attempt->attached = true;
-    struct program *program = attempt->request.step == CAP__BUILD__STEP__LINK ? NULL : program_find(handle);
+    struct program *program =
+        attempt->request.step == CAP__BUILD__STEP__LINK ? nullptr : program_find(handle);
     if (!program)
         program = program_find(program_note(
-            handle, attempt->request.program ? CAP__BUILD__FORM__OPAQUE : CAP__BUILD__FORM__OBJECTS, NULL,
+            handle, attempt->request.program ? CAP__BUILD__FORM__OPAQUE : CAP__BUILD__FORM__OBJECTS, nullptr,
             0));
     for (cl_uint i = 0; program && i < attempt->device_count; i++)
         program_set_build(program, attempt->devices[i], attempt->build);
@@ -296,13 +297,13 @@ static void write_result(struct attempt *attempt, cl_program handle, cl_int stat
     for (cl_uint i = 0; ran && handle && i < attempt->device_count; i++) {
         cl_build_status own = CL_BUILD_SUCCESS;
         next.clGetProgramBuildInfo(handle, attempt->devices[i], CL_PROGRAM_BUILD_STATUS, sizeof own, &own,
-                                   NULL);
+                                   nullptr);
         if (own == CL_BUILD_ERROR) {
             device = attempt->devices[i];
             status = status ? status : CL_BUILD_PROGRAM_FAILURE;
         }
     }
-    char *log = ran && handle && device ? describe_build_log(&next, handle, device) : NULL;
+    char *log = ran && handle && device ? describe_build_log(&next, handle, device) : nullptr;
     Cap__BuildResult result = CAP__BUILD_RESULT__INIT;
     result.status = status;
     result.time = recorder_time();
@@ -386,15 +387,15 @@ cl_int hook_clCompileProgram(cl_program program, cl_uint count, const cl_device_
 {
     struct request request = {CAP__BUILD__STEP__COMPILE,
                               program,
-                              NULL,
+                              nullptr,
                               count,
                               devices,
                               options,
                               header_count,
                               headers,
                               names,
-                              NULL,
-                              NULL};
+                              nullptr,
+                              nullptr};
     struct attempt *attempt = intercept(request, &callback, &data);
     return attempt_finish(attempt, program,
                           next.clCompileProgram(program, count, devices, options, header_count, headers,
@@ -406,16 +407,16 @@ cl_program hook_clLinkProgram(cl_context context, cl_uint count, const cl_device
                               program_callback callback, void *data, cl_int *status_out)
 {
     struct request request = {CAP__BUILD__STEP__LINK,
-                              NULL,
+                              nullptr,
                               context,
                               count,
                               devices,
                               options,
                               input_count,
                               inputs,
-                              NULL,
-                              NULL,
-                              NULL};
+                              nullptr,
+                              nullptr,
+                              nullptr};
     struct attempt *attempt = intercept(request, &callback, &data);
     cl_int status = CL_SUCCESS;
     cl_program linked =

@@ -8,7 +8,7 @@ struct build {
     struct object object;
     uint64_t number;
     char *language_options; /* for describe_globals */
-    char *incomplete;       /* why its calls are partial, or NULL */
+    char *incomplete;       /* why its calls are partial, or null */
     bool may_enqueue;       /* kernels of its own */
 
     pthread_mutex_t lock; /* guards what follows */
@@ -17,7 +17,7 @@ struct build {
     struct last_call {
         cl_device_id device;
         uint64_t number;
-    } * last_calls;
+    } *last_calls;
     size_t last_call_count;
     bool history_broken; /* one of its launches was not recorded */
     struct definition *definitions;

@@ -16,16 +16,16 @@ struct known_prints {
 struct change_finder change_finder_for(cl_context context, cl_device_id device, cl_command_queue queue)
 {
     cl_device_type type = 0;
-    next.clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
+    next.clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, nullptr);
     bool usable =
         settings.route == ROUTE_GATED || (!(type & CL_DEVICE_TYPE_CPU) && settings.route == ROUTE_BEST);
-    return (struct change_finder){context, device, queue, usable, NULL};
+    return (struct change_finder){context, device, queue, usable, nullptr};
 }
 
 void change_finder_close(struct change_finder *finder)
 {
     fingerprinter_destroy(finder->fingerprinter);
-    finder->fingerprinter = NULL;
+    finder->fingerprinter = nullptr;
     finder->usable = false;
 }
 
@@ -38,13 +38,13 @@ static struct print *take_prints(struct change_finder *finder, const struct regi
         source.length < region->shape.size || source.start % PRINT_GRAIN ||
         (root->flags | region->member->flags | source.memory->flags) & CL_MEM_WRITE_ONLY ||
         (uintptr_t)root->address % PRINT_GRAIN)
-        return NULL;
+        return nullptr;
     if (!finder->fingerprinter)
         finder->fingerprinter = fingerprinter_create(finder->context, finder->device, finder->queue);
     struct print *prints =
         finder->fingerprinter
             ? fingerprinter_take(finder->fingerprinter, source.memory->handle, source.start, source.length)
-            : NULL;
+            : nullptr;
     if (!prints)
         change_finder_close(finder);
     return prints;
@@ -75,10 +75,10 @@ void changes_finish(struct changes *changes, struct change_finder *finder, const
                     struct track *track)
 {
     size_t size = chunk_count(region->shape.size) * sizeof(struct print);
-    struct print *again = track && changes->prints && changes->count ? take_prints(finder, region) : NULL;
+    struct print *again = track && changes->prints && changes->count ? take_prints(finder, region) : nullptr;
     bool steady =
         track && changes->prints && (!changes->count || (again && !memcmp(again, changes->prints, size)));
-    struct known_prints *known = steady ? malloc(sizeof *known + size) : NULL;
+    struct known_prints *known = steady ? malloc(sizeof *known + size) : nullptr;
     if (known) {
         known->confirmed = false;
         memcpy(known->prints, changes->prints, size);

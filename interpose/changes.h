@@ -25,7 +25,7 @@ struct changes {
 bool changes_find(struct changes *changes, struct change_finder *finder, const struct region *region,
                   const struct track *track, bool changes_only);
 
-/* After the chunks were read. Frees the changes, and notes their fingerprints in `track` unless that is NULL.
+/* After the chunks were read. Frees the changes, and notes their fingerprints in `track` unless that is null.
  */
 void changes_finish(struct changes *changes, struct change_finder *finder, const struct region *region,
                     struct track *track);

@@ -69,7 +69,7 @@ static struct step with_pattern(struct step step, cl_command_type type, const vo
 static struct step fill_buffer(cl_mem to, const void *pattern, size_t pattern_size, size_t offset,
                                size_t size)
 {
-    return with_pattern(copy_buffer(NULL, to, 0, offset, size), CL_COMMAND_FILL_BUFFER, pattern,
+    return with_pattern(copy_buffer(nullptr, to, 0, offset, size), CL_COMMAND_FILL_BUFFER, pattern,
                         pattern_size);
 }
 
@@ -78,7 +78,7 @@ static struct step fill_image(cl_mem to, const void *color, const size_t *origin
     struct memory *image = memory_find(to);
     size_t size = image && image->image.channel_order == CL_DEPTH ? sizeof(cl_float) : sizeof(cl_float4);
     object_drop(image);
-    return with_pattern(copy_image(NULL, to, origin, origin, region), CL_COMMAND_FILL_IMAGE, color, size);
+    return with_pattern(copy_image(nullptr, to, origin, origin, region), CL_COMMAND_FILL_IMAGE, color, size);
 }
 
 static struct step copy_svm(void *to, const void *from, size_t size)
@@ -89,7 +89,7 @@ static struct step copy_svm(void *to, const void *from, size_t size)
 
 static struct step fill_svm(void *to, const void *pattern, size_t pattern_size, size_t size)
 {
-    return with_pattern(copy_svm(to, NULL, size), CL_COMMAND_SVM_MEMFILL, pattern, pattern_size);
+    return with_pattern(copy_svm(to, nullptr, size), CL_COMMAND_SVM_MEMFILL, pattern, pattern_size);
 }
 
 static struct step launch(cl_kernel kernel, cl_uint dimensions, const size_t *offset, const size_t *global,
@@ -98,8 +98,8 @@ static struct step launch(cl_kernel kernel, cl_uint dimensions, const size_t *of
     struct step step = {.type = CL_COMMAND_NDRANGE_KERNEL,
                         .kernel = kernel,
                         .dimensions = dimensions,
-                        .has_offset = offset != NULL,
-                        .has_local = local != NULL};
+                        .has_offset = offset != nullptr,
+                        .has_local = local != nullptr};
     for (cl_uint i = 0; i < dimensions && i < 3; i++) {
         step.from_origin[i] = offset ? offset[i] : 0;
         step.region[i] = global ? global[i] : 0;
@@ -160,9 +160,9 @@ DEFINE_HOOK(launch_hook, clCommandNDRangeKernelKHR,
 static cl_version extension_version(cl_platform_id platform)
 {
     enum { MOST = 256 };
-    cl_device_id devices[MOST] = {0};
+    cl_device_id devices[MOST] = {};
     cl_name_version extensions[MOST];
-    next.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MOST, devices, NULL);
+    next.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MOST, devices, nullptr);
     for (size_t d = 0, size = 0; d < MOST && devices[d]; d++)
         if (!next.clGetDeviceInfo(devices[d], CL_DEVICE_EXTENSIONS_WITH_VERSION, sizeof extensions,
                                   extensions, &size))
@@ -179,11 +179,11 @@ void *command_buffer_hook(cl_platform_id platform, const char *name)
     static const struct extension_hook early[] = {
         EACH_TRANSFER(EARLY){"clCommandBarrierWithWaitListKHR", barrier_early},
         {"clCommandNDRangeKernelKHR", launch_hook},
-        {NULL, NULL}};
+        {nullptr, nullptr}};
     static const struct extension_hook current[] = {
         EACH_TRANSFER(CURRENT){"clCommandBarrierWithWaitListKHR", barrier_hook},
         {"clCommandNDRangeKernelKHR", launch_hook},
-        {NULL, NULL}};
+        {nullptr, nullptr}};
     if (!text_starts(name, "clCommand"))
         return extension_look_up(COMMAND_BUFFER_HOOKS, name);
     void *hook =

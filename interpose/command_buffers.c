@@ -26,7 +26,7 @@ static void keep_objects(const struct step *step, cl_int (*keep)(cl_mem))
         keep(step->from);
     if (step->to)
         keep(step->to);
-    struct kernel *kernel = step->kernel ? kernel_get(step->kernel) : NULL;
+    struct kernel *kernel = step->kernel ? kernel_get(step->kernel) : nullptr;
     for (cl_uint i = 0; kernel && i < kernel->argument_count; i++)
         if (kernel->arguments[i].memory && kernel->arguments[i].memory->handle)
             keep(kernel->arguments[i].memory->handle);
@@ -105,7 +105,7 @@ void command_buffer_add(cl_command_buffer_khr handle, struct step step, struct p
         return;
     pthread_mutex_lock(&buffer->lock);
     step.sync_point = placement.sync_point;
-    bool cloned = !step.kernel || (step.kernel = hook_clCloneKernel(step.kernel, NULL));
+    bool cloned = !step.kernel || (step.kernel = hook_clCloneKernel(step.kernel, nullptr));
     keep_objects(&step, hook_clRetainMemObject);
     if (!cloned || !link_step(buffer, &step, placement) || !ARRAY_ADD(buffer->steps, buffer->count, step)) {
         free_step(&step);
@@ -119,9 +119,9 @@ static struct launch_request launch_of(const struct step *step, struct waits wai
 {
     return (struct launch_request){.type = CL_COMMAND_NDRANGE_KERNEL,
                                    .dimensions = step->dimensions,
-                                   .offset = step->has_offset ? step->from_origin : NULL,
+                                   .offset = step->has_offset ? step->from_origin : nullptr,
                                    .global = step->region,
-                                   .local = step->has_local ? step->to_origin : NULL,
+                                   .local = step->has_local ? step->to_origin : nullptr,
                                    .waits = waits,
                                    .event = event};
 }
@@ -194,13 +194,13 @@ static cl_int enqueue(cl_uint queue_count, cl_command_queue *queues, cl_command_
                       cl_uint count, const cl_event *waits, cl_event *event)
 {
     struct command_buffer *buffer = object_find(&buffers, handle);
-    cl_command_queue queue = queue_count && queues ? *queues : buffer ? buffer->queue : NULL;
-    const char *opaque = buffer ? buffer->opaque : NULL;
+    cl_command_queue queue = queue_count && queues ? *queues : buffer ? buffer->queue : nullptr;
+    const char *opaque = buffer ? buffer->opaque : nullptr;
     if (buffer && unknown_commands)
         opaque = "it is in a command buffer that may hold commands which clcap does not know";
     cl_int status = CL_INVALID_COMMAND_BUFFER_KHR;
     clEnqueueCommandBufferKHR_fn real = REAL(platform_of_command_buffer(handle), clEnqueueCommandBufferKHR);
-    if (buffer && buffer->finalized && buffer->count && !opaque && queue_count == (queues != NULL) &&
+    if (buffer && buffer->finalized && buffer->count && !opaque && queue_count == (queues != nullptr) &&
         recorder_active()) {
         pthread_mutex_lock(&buffer->lock);
         status = enqueue_steps(buffer, queue, (struct waits){count, waits}, event);
@@ -212,7 +212,7 @@ static cl_int enqueue(cl_uint queue_count, cl_command_queue *queues, cl_command_
         if (!status && !buffer)
             recorder_fail("the program ran a command buffer that clcap did not see made");
         for (size_t i = 0; !status && opaque && i < buffer->count; i++) {
-            struct launch_request request = launch_of(&buffer->steps[i], (struct waits){0}, NULL);
+            struct launch_request request = launch_of(&buffer->steps[i], (struct waits){}, nullptr);
             request.incomplete = opaque;
             if (buffer->steps[i].kernel)
                 launch_note_unseen(queue, buffer->steps[i].kernel, request);
@@ -225,17 +225,17 @@ static cl_int enqueue(cl_uint queue_count, cl_command_queue *queues, cl_command_
 static cl_command_buffer_khr create(cl_uint queue_count, const cl_command_queue *queues,
                                     const cl_command_buffer_properties_khr *properties, cl_int *status)
 {
-    cl_platform_id platform = queue_count && queues ? platform_of_queue(*queues) : NULL;
+    cl_platform_id platform = queue_count && queues ? platform_of_queue(*queues) : nullptr;
     clCreateCommandBufferKHR_fn real = REAL(platform, clCreateCommandBufferKHR);
     if (!real && status)
         *status = queue_count && queues ? CL_INVALID_COMMAND_QUEUE : CL_INVALID_VALUE;
-    cl_command_buffer_khr handle = real ? real(queue_count, queues, properties, status) : NULL;
-    struct command_buffer *buffer = handle && queues ? object_allocate(sizeof *buffer) : NULL;
+    cl_command_buffer_khr handle = real ? real(queue_count, queues, properties, status) : nullptr;
+    struct command_buffer *buffer = handle && queues ? object_allocate(sizeof *buffer) : nullptr;
     if (buffer) {
         last_platform = buffer->platform = platform;
         hook_clRetainCommandQueue(buffer->queue = *queues);
-        buffer->opaque = queue_count > 1 ? "it is in a command buffer that spans several queues" : NULL;
-        pthread_mutex_init(&buffer->lock, NULL);
+        buffer->opaque = queue_count > 1 ? "it is in a command buffer that spans several queues" : nullptr;
+        pthread_mutex_init(&buffer->lock, nullptr);
         object_register(&buffers, buffer, handle);
     }
     return handle;
@@ -245,7 +245,7 @@ static cl_int finalize(cl_command_buffer_khr handle)
 {
     clFinalizeCommandBufferKHR_fn real = REAL(platform_of_command_buffer(handle), clFinalizeCommandBufferKHR);
     cl_int status = real ? real(handle) : CL_INVALID_COMMAND_BUFFER_KHR;
-    struct command_buffer *buffer = status ? NULL : object_find(&buffers, handle);
+    struct command_buffer *buffer = status ? nullptr : object_find(&buffers, handle);
     if (buffer)
         buffer->finalized = true;
     object_drop(buffer);
@@ -288,4 +288,4 @@ static cl_int update(cl_command_buffer_khr handle, void *second, void *third, vo
 EACH_FUNCTION(EXTENSION_HOOK)
 
 #define ROW(result, name, ...) {#name, name##_hook},
-const struct extension_hook COMMAND_BUFFER_HOOKS[] = {EACH_FUNCTION(ROW){NULL, NULL}};
+const struct extension_hook COMMAND_BUFFER_HOOKS[] = {EACH_FUNCTION(ROW){nullptr, nullptr}};

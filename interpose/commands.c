@@ -29,7 +29,7 @@ void history_launch_left_out(void)
     static atomic_flag reported = ATOMIC_FLAG_INIT;
     if (paused)
         return;
-    struct command command = command_start(CAP__COMMAND__TYPE__LEFT_OUT, NULL, 0, NULL, NULL);
+    struct command command = command_start(CAP__COMMAND__TYPE__LEFT_OUT, nullptr, 0, nullptr, nullptr);
     command_finish(&command, CL_SUCCESS);
     paused = true;
     if (recorder_active() && !atomic_flag_test_and_set(&reported))
@@ -42,7 +42,7 @@ struct command command_start(Cap__Command__Type type, cl_command_queue queue, cl
     if (queue)
         events_note_waits((struct waits){wait_count, waits});
     return (struct command){.type = type,
-                            .queue = queue ? queue_get(queue) : NULL,
+                            .queue = queue ? queue_get(queue) : nullptr,
                             .waits = {waits ? wait_count : 0, waits},
                             .sequence = sequence_next(),
                             .time = recorder_time(),
@@ -61,7 +61,7 @@ static void add_access(struct command *command, struct memory *memory, struct ac
         if (ARRAY_ADD(command->accesses, command->access_count, access))
             object_hold(access.root);
         else
-            recorder_need(NULL);
+            recorder_need(nullptr);
     }
     object_drop(memory);
 }
@@ -69,7 +69,7 @@ static void add_access(struct command *command, struct memory *memory, struct ac
 void command_access(struct command *command, struct memory *memory, uint64_t offset, uint64_t size,
                     enum effect effect)
 {
-    add_access(command, memory, (struct access){NULL, offset, size, effect, false});
+    add_access(command, memory, (struct access){nullptr, offset, size, effect, false});
 }
 
 void command_access_rectangle(struct command *command, struct memory *memory, const size_t *origin,
@@ -121,7 +121,7 @@ static void write_history(const struct command *command)
     record.waits = events_sequences(command->waits, &record.n_waits);
     size_t count = command->access_count;
     record.accesses =
-        count ? recorder_need(malloc(count * (sizeof(Cap__Access *) + sizeof(Cap__Access)))) : NULL;
+        count ? recorder_need(malloc(count * (sizeof(Cap__Access *) + sizeof(Cap__Access)))) : nullptr;
     for (size_t i = 0; record.accesses && i < count; i++) {
         const struct access *access = &command->accesses[i];
         Cap__Access *out = record.accesses[record.n_accesses++] =
@@ -140,7 +140,7 @@ static void write_history(const struct command *command)
 
 cl_int command_finish(struct command *command, cl_int status)
 {
-    cl_event event = status ? NULL : command->program_event ? *command->program_event : command->own_event;
+    cl_event event = status ? nullptr : command->program_event ? *command->program_event : command->own_event;
     if (event && command->program_event)
         event_note(event, command->sequence);
     if (command->write)

@@ -35,11 +35,11 @@ struct command {
     struct pending_write *write;
 };
 
-/* `queue` is NULL for what the host does by itself. */
+/* `queue` is null for what the host does by itself. */
 struct command command_start(Cap__Command__Type type, cl_command_queue queue, cl_uint wait_count,
                              const cl_event *waits, cl_event *event);
 
-/* Takes over the hold on `memory`, which may be NULL. The range is within `memory`, and is cut to fit. */
+/* Takes over the hold on `memory`, which may be null. The range is within `memory`, and is cut to fit. */
 void command_access(struct command *command, struct memory *memory, uint64_t offset, uint64_t size,
                     enum effect effect);
 

@@ -9,8 +9,8 @@ static struct registry devices;
 
 cl_platform_id platform_of_device(cl_device_id device)
 {
-    cl_platform_id platform = NULL;
-    next.clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
+    cl_platform_id platform = nullptr;
+    next.clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, nullptr);
     return platform;
 }
 
@@ -18,8 +18,8 @@ cl_platform_id platform_of_context(cl_context context)
 {
     enum { MOST_DEVICES = 1024 };
     cl_device_id members[MOST_DEVICES];
-    return next.clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof members, members, NULL)
-               ? NULL
+    return next.clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof members, members, nullptr)
+               ? nullptr
                : platform_of_device(*members);
 }
 
@@ -29,7 +29,7 @@ static struct device *add_device(cl_device_id handle)
     struct device *device = object_allocate(sizeof *device);
     if (!device || !(device->description = recorder_need(describe_device(&next, handle)))) {
         free(device);
-        return NULL;
+        return nullptr;
     }
     const Cap__Device *description = device->description;
     device->number = ++count;
@@ -38,7 +38,7 @@ static struct device *add_device(cl_device_id handle)
     device->runs_native_kernels =
         description->type & CL_DEVICE_TYPE_CPU && description->execution_capabilities & CL_EXEC_NATIVE_KERNEL;
     device->divides_buffers =
-        strstr(description->platform_vendor, "pocl") && strtol(description->driver_version, NULL, 10) >= 4;
+        strstr(description->platform_vendor, "pocl") && strtol(description->driver_version, nullptr, 10) >= 4;
     recorder_write(RECORD_DEVICE, device->number, description, false);
     object_register(&devices, device, handle);
     return device;

@@ -16,7 +16,7 @@ struct device {
     bool runs_only_in_waits;  /* as Oclgrind does */
 };
 
-/* Writes the device's record the first time. NULL if recording has stopped. Not within recorder_begin. */
+/* Writes the device's record the first time. Null if recording has stopped. Not within recorder_begin. */
 const struct device *device_get(cl_device_id handle);
 
 cl_platform_id platform_of_device(cl_device_id device);

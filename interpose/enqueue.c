@@ -68,9 +68,9 @@ static cl_int leave_out(const struct launch_request *request, uint64_t number)
 static bool awaits_the_host(const struct launch_request *request)
 {
     for (cl_uint i = 0; i < request->waits.count && events_await_the_host(); i++) {
-        cl_command_queue queue = NULL;
+        cl_command_queue queue = nullptr;
         next.clGetEventInfo(request->waits.events[i], CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue),
-                            &queue, NULL);
+                            &queue, nullptr);
         if ((queue != request->queue->handle || request->queue->lane.out_of_order) &&
             event_status(request->waits.events[i]) > CL_COMPLETE)
             return true;
@@ -96,7 +96,7 @@ static cl_int record(struct launch *launch, const struct launch_request *request
     const struct device *device = request->queue->known_device;
     bool native = native_kernels_can_read(launch, request->queue), stalls = awaits_the_host(request);
     bool simulated = device->runs_only_in_waits;
-    if (request->waits.count ? !request->waits.events : request->waits.events != NULL)
+    if (request->waits.count ? !request->waits.events : request->waits.events != nullptr)
         return route_unobserved(launch, request, "its wait list is not valid");
     if (settings.route == ROUTE_BLOCKING && !events_await_the_host())
         return route_blocking(launch, request);
@@ -118,7 +118,7 @@ static cl_int enqueue_known(const struct launch_request *request, bool to_driver
         memory_note_use(request->kernel->arguments[i].memory);
     bool wanted = recorder_active() && kernel_bind(request->kernel, request->queue->device) &&
                   is_wanted(request->kernel, number);
-    struct launch *launch = wanted ? launch_create(request, number) : NULL;
+    struct launch *launch = wanted ? launch_create(request, number) : nullptr;
     cl_int status = CL_SUCCESS;
     if (launch) {
         history_launch_recorded();
@@ -173,8 +173,8 @@ cl_int hook_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_
                                    cl_uint count, const cl_event *waits, cl_event *event)
 {
     return launch_enqueue(queue, kernel,
-                          (struct launch_request){NULL,
-                                                  NULL,
+                          (struct launch_request){nullptr,
+                                                  nullptr,
                                                   CL_COMMAND_NDRANGE_KERNEL,
                                                   dimensions,
                                                   offset,
@@ -182,14 +182,15 @@ cl_int hook_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_
                                                   local,
                                                   {count, waits},
                                                   event,
-                                                  NULL});
+                                                  nullptr});
 }
 
 cl_int hook_clEnqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint count, const cl_event *waits,
                           cl_event *event)
 {
     static const size_t one = 1;
-    return launch_enqueue(queue, kernel,
-                          (struct launch_request){
-                              NULL, NULL, CL_COMMAND_TASK, 1, NULL, &one, &one, {count, waits}, event, NULL});
+    return launch_enqueue(
+        queue, kernel,
+        (struct launch_request){
+            nullptr, nullptr, CL_COMMAND_TASK, 1, nullptr, &one, &one, {count, waits}, event, nullptr});
 }

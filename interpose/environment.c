@@ -10,6 +10,6 @@ char *getenv(const char *name)
 
 int setenv(const char *name, const char *value, int replace)
 {
-    __typeof__(setenv) *following = dlsym(RTLD_NEXT, "setenv");
+    typeof(setenv) *following = dlsym(RTLD_NEXT, "setenv");
     return following(name, value, replace);
 }

@@ -7,7 +7,7 @@ struct event {
     struct object object;
     uint64_t sequence;
     cl_command_type type;
-    cl_event first, last; /* NULL unless it is a stand-in */
+    cl_event first, last; /* null unless it is a stand-in */
     atomic_bool seen_complete;
     _Atomic enum gate { GATE_OPEN, GATE_CLOSED, GATE_AWAITED } gate; /* open, unless an unset user event */
 };
@@ -79,7 +79,7 @@ cl_event event_underlying(cl_event handle)
 uint64_t *events_sequences(struct waits waits, size_t *count)
 {
     uint64_t *sequences =
-        waits.count && waits.events ? recorder_need(calloc(waits.count, sizeof *sequences)) : NULL;
+        waits.count && waits.events ? recorder_need(calloc(waits.count, sizeof *sequences)) : nullptr;
     *count = sequences ? waits.count : 0;
     for (size_t i = 0; i < *count; i++) {
         struct event *event = object_find(&events, waits.events[i]);
@@ -92,7 +92,7 @@ uint64_t *events_sequences(struct waits waits, size_t *count)
 cl_int event_status(cl_event handle)
 {
     cl_int status = CL_INVALID_EVENT;
-    next.clGetEventInfo(handle, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+    next.clGetEventInfo(handle, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
     return status;
 }
 
@@ -100,7 +100,7 @@ cl_int event_status(cl_event handle)
 static void note_seen_complete(struct event *event, cl_event handle)
 {
     if (!atomic_exchange(&event->seen_complete, true)) {
-        struct command command = command_start(CAP__COMMAND__TYPE__WAIT, NULL, 1, &handle, NULL);
+        struct command command = command_start(CAP__COMMAND__TYPE__WAIT, nullptr, 1, &handle, nullptr);
         command_finish(&command, CL_SUCCESS);
     }
 }
@@ -118,7 +118,7 @@ static cl_int stand_in_status(const struct event *event, cl_int own)
 cl_int hook_clGetEventInfo(cl_event handle, cl_event_info name, size_t size, void *value, size_t *size_out)
 {
     cl_int status = next.clGetEventInfo(handle, name, size, value, size_out);
-    struct event *event = status || !value ? NULL : object_find(&events, handle);
+    struct event *event = status || !value ? nullptr : object_find(&events, handle);
     if (event && event->first && name == CL_EVENT_COMMAND_TYPE)
         memcpy(value, &event->type, sizeof event->type);
     if (event && name == CL_EVENT_COMMAND_EXECUTION_STATUS) {
@@ -158,7 +158,7 @@ cl_int hook_clReleaseEvent(cl_event handle)
 cl_int hook_clWaitForEvents(cl_uint count, const cl_event *waits)
 {
     cl_int status = next.clWaitForEvents(count, waits);
-    struct command command = command_start(CAP__COMMAND__TYPE__WAIT, NULL, count, waits, NULL);
+    struct command command = command_start(CAP__COMMAND__TYPE__WAIT, nullptr, count, waits, nullptr);
     command.blocking = true;
     return command_finish(&command, status);
 }
@@ -189,10 +189,10 @@ static void run_callback(cl_event handle, cl_int status, void *context)
 
 cl_int hook_clSetEventCallback(cl_event handle, cl_int trigger, event_callback function, void *data)
 {
-    struct callback *callback = function ? recorder_need(malloc(sizeof *callback)) : NULL;
+    struct callback *callback = function ? recorder_need(malloc(sizeof *callback)) : nullptr;
     if (!callback)
         return next.clSetEventCallback(handle, trigger, function, data);
-    *callback = (struct callback){function, data, object_find(&events, handle), NULL};
+    *callback = (struct callback){function, data, object_find(&events, handle), nullptr};
     if (callback->event && callback->event->first && trigger != CL_COMPLETE) {
         next.clRetainEvent(callback->stand_in = handle);
         handle = callback->event->first;
@@ -208,7 +208,7 @@ cl_event hook_clCreateUserEvent(cl_context context, cl_int *status)
     cl_event handle = next.clCreateUserEvent(context, status);
     if (handle) {
         unset_user_events++;
-        struct command command = command_start(CAP__COMMAND__TYPE__USER_EVENT, NULL, 0, NULL, &handle);
+        struct command command = command_start(CAP__COMMAND__TYPE__USER_EVENT, nullptr, 0, nullptr, &handle);
         command_finish(&command, CL_SUCCESS);
     }
     struct event *event = object_find(&events, handle);
@@ -220,7 +220,7 @@ cl_event hook_clCreateUserEvent(cl_context context, cl_int *status)
 
 cl_int hook_clSetUserEventStatus(cl_event handle, cl_int value)
 {
-    struct command command = command_start(CAP__COMMAND__TYPE__SET_USER_EVENT, NULL, 1, &handle, NULL);
+    struct command command = command_start(CAP__COMMAND__TYPE__SET_USER_EVENT, nullptr, 1, &handle, nullptr);
     struct event *event = object_find(&events, handle);
     cl_int status = command_finish(&command, next.clSetUserEventStatus(handle, value));
     if (!status && event) {

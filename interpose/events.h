@@ -28,7 +28,7 @@ void events_note_waits(struct waits waits);
 /* Whether a command waits for a user event that the program has not set. If not, each will get its turn. */
 bool events_await_the_host(void);
 
-/* Accepts NULL. */
+/* Accepts null. */
 void event_release(cl_event handle);
 
 #endif

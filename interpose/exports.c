@@ -13,10 +13,10 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#define EXPORTED __attribute__((visibility("default")))
+#define EXPORTED [[gnu::visibility("default")]]
 
 cl_icd_dispatch next;
-_Thread_local bool inside_hook;
+thread_local bool inside_hook;
 
 /* The loader's own functions; the same with hooks in place; and which of the two the exports lead to. */
 static cl_icd_dispatch loader, hooked;
@@ -47,7 +47,7 @@ static bool install_hooks(const void *below, size_t size)
         return false;
     memcpy(&next, below, size);
     hooked = next;
-#define HOOKED(version, result, name, ...) hooked.name = next.name ? guarded_##name : NULL;
+#define HOOKED(version, result, name, ...) hooked.name = next.name ? guarded_##name : nullptr;
 #include "base/entry_points.inc"
     HOOKED("2.0", void, clSVMFree, )
 #undef HOOKED
@@ -55,15 +55,14 @@ static bool install_hooks(const void *below, size_t size)
     return true;
 }
 
-static cl_int no_platforms(cl_uint capacity, cl_platform_id *platforms, cl_uint *count)
+static cl_int no_platforms(cl_uint, cl_platform_id *, cl_uint *count)
 {
-    (void)capacity, (void)platforms;
     if (count)
         *count = 0;
     return CL_PLATFORM_NOT_FOUND_KHR;
 }
 
-static _Thread_local bool connecting;
+static thread_local bool connecting;
 
 static void connect_to_loader(void)
 {
@@ -76,7 +75,7 @@ static void connect_to_loader(void)
         loader.clGetPlatformIDs = no_platforms;
     /* The loader starts its layers on its first call. */
     cl_uint count = 0;
-    loader.clGetPlatformIDs(0, NULL, &count);
+    loader.clGetPlatformIDs(0, nullptr, &count);
     entrance = install_hooks(&loader, sizeof loader) ? &hooked : &loader;
     connecting = false;
     errno = errno_before;
@@ -94,15 +93,13 @@ static const cl_icd_dispatch *enter(void)
 
 /* An old loader lacks the newer functions, which then fail. */
 #define VERSIONED(version, name) __asm__(".symver " #name "," #name "@@@OPENCL_" version);
-#define PASSED(version, result, name, ...)                         \
-    VERSIONED(version, name)                                       \
-    EXPORTED result name(PARAMETERS(__VA_ARGS__))                  \
-    {                                                              \
-        __typeof__(loader.name) function = enter()->name;          \
-        return function ? function(ARGUMENTS(__VA_ARGS__))         \
-                        : _Generic((result)0, cl_int               \
-                                   : CL_INVALID_OPERATION, default \
-                                   : NULL);                        \
+#define PASSED(version, result, name, ...)                                                     \
+    VERSIONED(version, name)                                                                   \
+    EXPORTED result name(PARAMETERS(__VA_ARGS__))                                              \
+    {                                                                                          \
+        typeof(loader.name) function = enter()->name;                                          \
+        return function ? function(ARGUMENTS(__VA_ARGS__))                                     \
+                        : _Generic((result)0, cl_int: CL_INVALID_OPERATION, default: nullptr); \
     }
 #define HOOKED PASSED
 #include "base/entry_points.inc"
@@ -155,10 +152,9 @@ EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_d
 
 /* Khronos's loader looks only for this one since 2026; older headers do not declare it. */
 cl_int clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch *below, cl_uint *own_count,
-                                 const cl_icd_dispatch **own, const cl_ulong *properties);
+                                 const cl_icd_dispatch **own, const cl_ulong *);
 EXPORTED cl_int clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch *below, cl_uint *own_count,
-                                          const cl_icd_dispatch **own, const cl_ulong *properties)
+                                          const cl_icd_dispatch **own, const cl_ulong *)
 {
-    (void)properties;
     return start_layer(count, below, own_count, own);
 }

@@ -18,12 +18,12 @@ void *extension_real(cl_platform_id platform, const char *name)
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static struct real_function *table;
     struct real_key key = {platform, name};
-    struct real_function *found = NULL;
+    struct real_function *found = nullptr;
     pthread_mutex_lock(&lock);
     HASH_FIND(hh, table, &key, sizeof key, found);
     void *function = found      ? found->function
                      : platform ? next.clGetExtensionFunctionAddressForPlatform(platform, name)
-                                : NULL;
+                                : nullptr;
     if (!found && (found = malloc(sizeof *found))) {
         found->key = key;
         found->function = function;
@@ -38,7 +38,7 @@ void *extension_real(cl_platform_id platform, const char *name)
 cl_platform_id platform_of_queue(cl_command_queue handle)
 {
     struct queue *queue = queue_get(handle);
-    cl_platform_id platform = queue ? queue->platform : NULL;
+    cl_platform_id platform = queue ? queue->platform : nullptr;
     object_drop(queue);
     return platform;
 }
@@ -46,10 +46,10 @@ cl_platform_id platform_of_queue(cl_command_queue handle)
 cl_platform_id platform_of_kernel(cl_kernel handle)
 {
     struct kernel *kernel = kernel_get(handle);
-    cl_platform_id platform = kernel ? kernel->platform : NULL;
-    cl_context context = NULL;
+    cl_platform_id platform = kernel ? kernel->platform : nullptr;
+    cl_context context = nullptr;
     if (!kernel && handle &&
-        !next.clGetKernelInfo(handle, CL_KERNEL_CONTEXT, sizeof(cl_context), &context, NULL))
+        !next.clGetKernelInfo(handle, CL_KERNEL_CONTEXT, sizeof(cl_context), &context, nullptr))
         platform = platform_of_context(context);
     object_drop(kernel);
     return platform;
@@ -60,7 +60,7 @@ static cl_program create_with_il(cl_context context, const void *il, size_t size
     clCreateProgramWithILKHR_fn real = REAL(platform_of_context(context), clCreateProgramWithILKHR);
     if (!real && status)
         *status = CL_INVALID_CONTEXT;
-    return real ? program_note(real(context, il, size, status), CAP__BUILD__FORM__IL, il, size) : NULL;
+    return real ? program_note(real(context, il, size, status), CAP__BUILD__FORM__IL, il, size) : nullptr;
 }
 
 static cl_int set_device_pointer(cl_kernel kernel, cl_uint index, cl_ulong address)
@@ -69,7 +69,7 @@ static cl_int set_device_pointer(cl_kernel kernel, cl_uint index, cl_ulong addre
         extension_real(platform_of_kernel(kernel), "clSetKernelArgDevicePointerEXT");
     cl_int status = real ? real(kernel, index, address) : CL_INVALID_KERNEL;
     if (!status)
-        argument_set_pointer(kernel, index, NULL, "a device address");
+        argument_set_pointer(kernel, index, nullptr, "a device address");
     return status;
 }
 
@@ -89,8 +89,8 @@ static void *hook_or_real(cl_platform_id platform, const char *name, void *real)
     static const struct extension_hook others[] = {
         {"clCreateProgramWithILKHR", clCreateProgramWithILKHR_hook},
         {"clSetKernelArgDevicePointerEXT", clSetKernelArgDevicePointerEXT_hook},
-        {NULL, NULL}};
-    void *hook = NULL;
+        {nullptr, nullptr}};
+    void *hook = nullptr;
     if (!real || (hook = extension_look_up(others, name)) || (hook = extension_look_up(USM_HOOKS, name)) ||
         (hook = command_buffer_hook(platform, name)))
         return hook;
@@ -109,9 +109,9 @@ void *hook_clGetExtensionFunctionAddress(const char *name)
 {
     enum { MOST_PLATFORMS = 32 };
     void *real = next.clGetExtensionFunctionAddress(name);
-    cl_platform_id platforms[MOST_PLATFORMS] = {0}, owner = NULL;
+    cl_platform_id platforms[MOST_PLATFORMS] = {}, owner = nullptr;
     if (real && next.clGetExtensionFunctionAddressForPlatform)
-        next.clGetPlatformIDs(MOST_PLATFORMS, platforms, NULL);
+        next.clGetPlatformIDs(MOST_PLATFORMS, platforms, nullptr);
     for (size_t i = 0; i < MOST_PLATFORMS && platforms[i] && !owner; i++)
         if (next.clGetExtensionFunctionAddressForPlatform(platforms[i], name) == real)
             owner = platforms[i];

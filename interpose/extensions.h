@@ -6,11 +6,11 @@
 #include "interpose/queues.h"
 
 struct extension_hook {
-    const char *name; /* NULL ends a table */
+    const char *name; /* null ends a table */
     void *function;
 };
 
-/* A platform's own function; NULL if it has none. `name` is a string literal. */
+/* A platform's own function; null if it has none. `name` is a string literal. */
 void *extension_real(cl_platform_id platform, const char *name);
 
 #define REAL(platform, name) ((name##_fn)extension_real(platform, #name))
@@ -31,7 +31,7 @@ cl_platform_id platform_of_kernel(cl_kernel handle);
 
 extern const struct extension_hook USM_HOOKS[];
 
-/* The hook for a function of cl_khr_command_buffer as the platform has it, or NULL. */
+/* The hook for a function of cl_khr_command_buffer as the platform has it, or null. */
 void *command_buffer_hook(cl_platform_id platform, const char *name);
 
 void *extension_look_up(const struct extension_hook *table, const char *name);

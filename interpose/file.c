@@ -104,7 +104,7 @@ struct writer *file_create(const char *wanted, uint64_t run, char **path, struct
     for (int wait = 0;
          settings.force && wait < 1000 && flock(folder, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK; wait++)
         usleep(1000);
-    struct writer *writer = NULL;
+    struct writer *writer = nullptr;
     struct writer_options options = {
         .run = run, .size_limit = settings.max_size, .sync = settings.sync, .reopen = reopen};
     int descriptor = create_nearest(wanted, run, path);

@@ -6,11 +6,9 @@
 #include <pthread.h>
 #include <sys/random.h>
 
-__asm__(".pushsection .rodata\n"
-        "fingerprint_source: .incbin \"" FINGERPRINT_SOURCE "\"\n"
-        ".byte 0\n"
-        ".popsection");
-extern const char fingerprint_source[];
+static const char fingerprint_source[] = {
+#embed "fingerprint.cl" suffix(, 0)
+};
 
 enum { SHIFTS = 4, GRAIN_WORDS = PRINT_GRAIN / sizeof(uint32_t), LARGEST_GROUP = 256 };
 
@@ -43,31 +41,31 @@ struct print *fingerprinter_take(struct fingerprinter *fingerprinter, cl_mem buf
         if (fingerprinter->prints)
             next.clReleaseMemObject(fingerprinter->prints);
         fingerprinter->prints =
-            next.clCreateBuffer(fingerprinter->context, 0, count * sizeof(struct print), NULL, NULL);
+            next.clCreateBuffer(fingerprinter->context, 0, count * sizeof(struct print), nullptr, nullptr);
         fingerprinter->capacity = fingerprinter->prints ? count : 0;
     }
     cl_kernel kernel = fingerprinter->kernel;
     struct print *prints =
-        offset % PRINT_GRAIN || !fingerprinter->prints ? NULL : malloc(count * sizeof *prints);
+        offset % PRINT_GRAIN || !fingerprinter->prints ? nullptr : malloc(count * sizeof *prints);
     bool taken = prints && !next.clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer) &&
                  !next.clSetKernelArg(kernel, 1, sizeof first, &first) &&
                  !next.clSetKernelArg(kernel, 2, sizeof grains, &grains) &&
                  !next.clSetKernelArg(kernel, 4, sizeof(cl_mem), &fingerprinter->prints) &&
-                 !next.clEnqueueNDRangeKernel(fingerprinter->queue, kernel, 1, NULL, &items,
-                                              &fingerprinter->group, 0, NULL, NULL) &&
+                 !next.clEnqueueNDRangeKernel(fingerprinter->queue, kernel, 1, nullptr, &items,
+                                              &fingerprinter->group, 0, nullptr, nullptr) &&
                  !next.clEnqueueReadBuffer(fingerprinter->queue, fingerprinter->prints, CL_TRUE, 0,
-                                           count * sizeof *prints, prints, 0, NULL, NULL);
+                                           count * sizeof *prints, prints, 0, nullptr, nullptr);
     /* Some drivers keep an argument alive. */
     next.clSetKernelArg(kernel, 0, sizeof(cl_mem), &fingerprinter->key);
     if (taken)
         return prints;
     free(prints);
-    return NULL;
+    return nullptr;
 }
 
 static struct print print_on_host(const uint32_t *words, size_t count)
 {
-    struct print print = {{0}};
+    struct print print = {};
     for (size_t shift = 0; shift < SHIFTS; shift++)
         for (size_t i = 0; i < count; i += 2)
             print.sums[shift] += (uint64_t)(words[i] + key[i + shift * GRAIN_WORDS]) *
@@ -84,11 +82,11 @@ static bool passes_test(struct fingerprinter *fingerprinter)
     for (size_t i = 0; words && i < count; i++)
         words[i] = key[i * 7 % COUNT(key)] + (uint32_t)i;
     cl_mem buffer = words ? next.clCreateBuffer(fingerprinter->context, CL_MEM_COPY_HOST_PTR,
-                                                count * sizeof *words, words, NULL)
-                          : NULL;
+                                                count * sizeof *words, words, nullptr)
+                          : nullptr;
     struct print *prints =
-        buffer ? fingerprinter_take(fingerprinter, buffer, skipped * sizeof *words, size) : NULL;
-    bool passed = prints != NULL;
+        buffer ? fingerprinter_take(fingerprinter, buffer, skipped * sizeof *words, size) : nullptr;
+    bool passed = prints != nullptr;
     for (size_t i = 0; passed && i < chunk_count(size); i++) {
         struct print expected = print_on_host(words + skipped + i * CHUNK_SIZE / sizeof *words,
                                               chunk_length(size, i) / sizeof *words);
@@ -104,38 +102,39 @@ static bool passes_test(struct fingerprinter *fingerprinter)
 static bool build_kernel(struct fingerprinter *fingerprinter, cl_device_id device)
 {
     const char *source = fingerprint_source;
-    cl_program program = next.clCreateProgramWithSource(fingerprinter->context, 1, &source, NULL, NULL);
-    if (program && !next.clBuildProgram(program, 1, &device, "", NULL, NULL))
-        fingerprinter->kernel = next.clCreateKernel(program, "fingerprint", NULL);
+    cl_program program = next.clCreateProgramWithSource(fingerprinter->context, 1, &source, nullptr, nullptr);
+    if (program && !next.clBuildProgram(program, 1, &device, "", nullptr, nullptr))
+        fingerprinter->kernel = next.clCreateKernel(program, "fingerprint", nullptr);
     if (program)
         next.clReleaseProgram(program);
     size_t most = 0;
     if (!fingerprinter->kernel ||
         next.clGetKernelWorkGroupInfo(fingerprinter->kernel, device, CL_KERNEL_WORK_GROUP_SIZE, sizeof most,
-                                      &most, NULL))
+                                      &most, nullptr))
         return false;
     for (fingerprinter->group = LARGEST_GROUP; fingerprinter->group > most && fingerprinter->group > 1;)
         fingerprinter->group /= 2;
     fingerprinter->key = next.clCreateBuffer(fingerprinter->context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
-                                             sizeof key, key, NULL);
+                                             sizeof key, key, nullptr);
     return fingerprinter->key &&
            !next.clSetKernelArg(fingerprinter->kernel, 3, sizeof(cl_mem), &fingerprinter->key) &&
-           !next.clSetKernelArg(fingerprinter->kernel, 5, fingerprinter->group * sizeof(struct print), NULL);
+           !next.clSetKernelArg(fingerprinter->kernel, 5, fingerprinter->group * sizeof(struct print),
+                                nullptr);
 }
 
 struct fingerprinter *fingerprinter_create(cl_context context, cl_device_id device, cl_command_queue queue)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, draw_key);
-    struct fingerprinter *fingerprinter = has_key ? calloc(1, sizeof *fingerprinter) : NULL;
+    struct fingerprinter *fingerprinter = has_key ? calloc(1, sizeof *fingerprinter) : nullptr;
     if (!fingerprinter)
-        return NULL;
+        return nullptr;
     fingerprinter->context = context;
     fingerprinter->queue = queue;
     if (build_kernel(fingerprinter, device) && passes_test(fingerprinter))
         return fingerprinter;
     fingerprinter_destroy(fingerprinter);
-    return NULL;
+    return nullptr;
 }
 
 void fingerprinter_destroy(struct fingerprinter *fingerprinter)

@@ -14,7 +14,7 @@
 enum { MOST_FILES = 4096, LARGEST_FILE = 256 << 20 };
 
 struct file {
-    char *path; /* NULL for the source; the name, for an embedded header */
+    char *path; /* null for the source; the name, for an embedded header */
     char *text;
     size_t size;
     bool given;
@@ -25,7 +25,7 @@ struct file {
         char *absolute;   /* the absolute path that it was found to name */
         size_t names;     /* how many different names led to a file */
         bool only_tested; /* by __has_include */
-    } * includes;
+    } *includes;
     size_t include_count;
 };
 
@@ -75,7 +75,7 @@ static bool is_known(const struct scan *scan, const struct file *file)
 {
     for (size_t i = 0; i < scan->count; i++) {
         const struct file *other = scan->files[i];
-        const char *slash = other->given ? NULL : strrchr(other->path, '/');
+        const char *slash = other->given ? nullptr : strrchr(other->path, '/');
         if (slash && same_file(&other->identity, &file->identity) &&
             (!strcmp(other->path, file->path) ||
              (same_file(&other->folder, &file->folder) &&
@@ -163,11 +163,11 @@ static bool read_directives(struct scan *scan, struct file *file)
         } else if (text_starts(directive.keyword, "include") || !strcmp(directive.keyword, "import")) {
             const char *close = *rest == '"'   ? strchr(rest + 1, '"')
                                 : *rest == '<' ? strchr(rest, '>')
-                                               : NULL;
+                                               : nullptr;
             whole = add_include(file, rest, close ? (size_t)(close + 1 - rest) : strlen(rest), &directive);
         } else {
             while (whole && (rest = strstr(rest, "__has_include")) && (rest = strchr(rest, '(')))
-                whole = add_include(file, rest + 1, strcspn(rest + 1, ")"), NULL);
+                whole = add_include(file, rest + 1, strcspn(rest + 1, ")"), nullptr);
         }
     }
     return whole;
@@ -223,7 +223,7 @@ static bool read_options(struct scan *scan, const struct words *words)
     bool whole = ARRAY_ADD(scan->folders, scan->folder_count, "");
     for (size_t i = 0, skip = 0; whole && i < words->count; i++) {
         const char *folder = words_include_folder(words, &i);
-        const struct word *macro = folder ? NULL : words_value(words, &i, "-D", &skip);
+        const struct word *macro = folder ? nullptr : words_value(words, &i, "-D", &skip);
         if (folder)
             whole = ARRAY_ADD(scan->folders, scan->folder_count, folder);
         else if (macro)
@@ -247,7 +247,7 @@ static bool list_includes(struct scan *scan, struct file *file, Cap__AbsoluteInc
         if (!include->names) {
             if (!ARRAY_ADD(build->unresolved_includes, build->n_unresolved_includes, include->operand))
                 return false;
-            include->operand = NULL;
+            include->operand = nullptr;
         } else if (include->absolute && include->names > 1) {
             scan->trouble =
                 "an #include in its program names its file by a macro that may give several absolute paths";
@@ -261,7 +261,7 @@ static bool list_includes(struct scan *scan, struct file *file, Cap__AbsoluteInc
             out->offset = include->offset;
             out->length = include->length;
             out->path = include->absolute;
-            include->absolute = NULL;
+            include->absolute = nullptr;
         }
     }
     return true;
@@ -313,7 +313,7 @@ bool headers_collect(struct writer *writer, Cap__Build *build, const struct give
     whole = whole && read_options(&scan, &words) && follow_includes(&scan);
     for (size_t i = 0; i < scan.count; i++) {
         whole = whole && store_file(&scan, writer, scan.files[i]);
-        *enqueues |= strstr(scan.files[i]->text, "enqueue_kernel") != NULL;
+        *enqueues |= strstr(scan.files[i]->text, "enqueue_kernel") != nullptr;
         free_file(scan.files[i]);
     }
     free(scan.files);

@@ -6,7 +6,7 @@
 
 /* A text that the program hands to the compiler, with a NUL after its `size` bytes. */
 struct given_text {
-    const char *name; /* NULL for the source, which comes first; else an embedded header's */
+    const char *name; /* null for the source, which comes first; else an embedded header's */
     const char *text;
     size_t size;
 };

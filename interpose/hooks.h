@@ -2,21 +2,20 @@
  *
  * A hook gives the driver the program's own arguments and returns the driver's own answer. It may be
  * called on any thread, and reads through a pointer only once the driver has accepted it or it is
- * known not to be NULL. */
+ * known not to be null. */
 #ifndef INTERPOSE_HOOKS_H
 #define INTERPOSE_HOOKS_H
 
 #include "base/opencl.h"
 
 #include <errno.h>
-#include <stdbool.h>
 
 /* The loader's functions, or the next layer's. */
 extern cl_icd_dispatch next;
 
 /* Set while this thread runs clcap's code, so that a driver that calls its own public entry points, or a
  * second route into the library, passes straight through. Cleared around the program's callbacks. */
-extern _Thread_local bool inside_hook;
+extern thread_local bool inside_hook;
 
 /* Runs a statement as a hook, unless one is running; errno is as the program left it afterwards. */
 #define GUARDED(hooked, passed)    \

@@ -21,7 +21,7 @@ static struct kernel_name *name_get(const char *text)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static struct kernel_name *names;
-    struct kernel_name *name = NULL;
+    struct kernel_name *name = nullptr;
     size_t length = strlen(text);
     pthread_mutex_lock(&lock);
     HASH_FIND(hh, names, text, length, name);
@@ -31,7 +31,7 @@ static struct kernel_name *name_get(const char *text)
         HASH_ADD(hh, names, text, length, name);
         if (!TABLE_ADDED(name)) {
             free(name);
-            name = NULL;
+            name = nullptr;
         }
     }
     pthread_mutex_unlock(&lock);
@@ -55,17 +55,17 @@ void definitions_free(struct definition *table)
 static struct definition *definition_get(struct build *build, cl_kernel handle)
 {
     char name[256] = "";
-    struct definition *definition = NULL;
-    Cap__Kernel *record = NULL;
-    if (next.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL) &&
+    struct definition *definition = nullptr;
+    Cap__Kernel *record = nullptr;
+    if (next.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, sizeof name, name, nullptr) &&
         !(record = describe_kernel(&next, handle)))
-        return NULL;
+        return nullptr;
     HASH_FIND_STR(build->definitions, record ? record->name : name, definition);
     if (definition || !(definition = calloc(1, sizeof *definition))) {
         record_free(record);
         return definition;
     }
-    next.clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, sizeof(cl_uint), &definition->argument_count, NULL);
+    next.clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, sizeof(cl_uint), &definition->argument_count, nullptr);
     definition->classes = calloc(definition->argument_count + 1, sizeof *definition->classes);
     definition->record = record ? record : describe_kernel(&next, handle);
     if (definition->classes && definition->record &&
@@ -78,14 +78,14 @@ static struct definition *definition_get(struct build *build, cl_kernel handle)
     }
     definition_empty(definition);
     free(definition);
-    return NULL;
+    return nullptr;
 }
 
 bool kernel_bind(struct kernel *kernel, cl_device_id device)
 {
     if (kernel->definition && kernel->device == device)
         return true;
-    struct build *build = kernel->program ? program_build_for(kernel->program, device) : NULL;
+    struct build *build = kernel->program ? program_build_for(kernel->program, device) : nullptr;
     struct build *owner = build ? build : &no_build;
     pthread_mutex_lock(&owner->lock);
     kernel->definition = definition_get(owner, kernel->handle);
@@ -93,7 +93,7 @@ bool kernel_bind(struct kernel *kernel, cl_device_id device)
     object_drop(kernel->build);
     kernel->build = build;
     kernel->device = device;
-    return recorder_need(kernel->definition) != NULL;
+    return recorder_need(kernel->definition) != nullptr;
 }
 
 uint64_t kernel_record(struct kernel *kernel)
@@ -111,17 +111,17 @@ uint64_t kernel_record(struct kernel *kernel)
 
 static cl_kernel note_kernel(cl_kernel handle)
 {
-    cl_program program = NULL;
-    cl_context context = NULL;
-    struct kernel *kernel = NULL;
-    if (!handle || next.clGetKernelInfo(handle, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, NULL) ||
+    cl_program program = nullptr;
+    cl_context context = nullptr;
+    struct kernel *kernel = nullptr;
+    if (!handle || next.clGetKernelInfo(handle, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, nullptr) ||
         !(kernel = object_allocate(sizeof *kernel)))
         return handle;
-    next.clGetKernelInfo(handle, CL_KERNEL_CONTEXT, sizeof(cl_context), &context, NULL);
+    next.clGetKernelInfo(handle, CL_KERNEL_CONTEXT, sizeof(cl_context), &context, nullptr);
     kernel->handle = handle;
     kernel->program = program_find(program);
     kernel->platform = platform_of_context(context);
-    if (kernel_bind(kernel, NULL) &&
+    if (kernel_bind(kernel, nullptr) &&
         (kernel->arguments =
              object_allocate((kernel->definition->argument_count + 1) * sizeof *kernel->arguments)))
         kernel->argument_count = kernel->definition->argument_count;
@@ -153,9 +153,9 @@ cl_int hook_clCreateKernelsInProgram(cl_program program, cl_uint capacity, cl_ke
 cl_kernel hook_clCloneKernel(cl_kernel handle, cl_int *status)
 {
     cl_kernel made = note_kernel(next.clCloneKernel(handle, status));
-    struct kernel *from = made ? kernel_get(handle) : NULL, *to = from ? kernel_get(made) : NULL;
+    struct kernel *from = made ? kernel_get(handle) : nullptr, *to = from ? kernel_get(made) : nullptr;
     if (to && !arguments_copy(to, from))
-        recorder_need(NULL);
+        recorder_need(nullptr);
     object_drop(from);
     object_drop(to);
     return made;

@@ -39,8 +39,8 @@ struct kernel {
     cl_kernel handle;
     struct program *program; /* held */
     cl_platform_id platform;
-    cl_device_id device; /* the one that `build` and `definition` are for; NULL for any */
-    struct build *build; /* held; NULL if none was seen */
+    cl_device_id device; /* the one that `build` and `definition` are for; null for any */
+    struct build *build; /* held; null if none was seen */
     struct definition *definition;
     struct argument *arguments;
     cl_uint argument_count;
@@ -51,7 +51,7 @@ struct kernel {
     const char *unsupported; /* an execution setting that makes its calls partial */
 };
 
-/* Held for the caller; NULL if the handle is no kernel, or for lack of memory. */
+/* Held for the caller; null if the handle is no kernel, or for lack of memory. */
 struct kernel *kernel_get(cl_kernel handle);
 
 /* Points `build` and `definition` at those for a device. False for lack of memory. */

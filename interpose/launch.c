@@ -32,7 +32,7 @@ void launch_drop(struct launch *launch)
  * sub-buffers apart until then, so that the program's results would change where they overlap. */
 struct source region_source(const struct region *region, uint64_t offset)
 {
-    const struct memory *member = region->member, *best = NULL;
+    const struct memory *member = region->member, *best = nullptr;
     uint64_t place = region->shape.offset + offset, end = region->shape.offset + region->shape.size;
     for (size_t i = 0; i < region->part_count; i++) {
         const struct memory *part = region->parts[i];
@@ -175,7 +175,7 @@ static void describe_argument(const struct launch *launch, struct argument *argu
     out->flags = memory->flags;
     if (launch->regions[out->region].part_count > 1)
         out->lone_part = part_number(&launch->regions[out->region], memory);
-    out->image = memory->is_image ? &memory->image : NULL;
+    out->image = memory->is_image ? &memory->image : nullptr;
 }
 
 static void describe_program(struct draft *draft, const struct launch_request *request, Cap__Call *call)
@@ -238,7 +238,7 @@ static void write_call(struct draft *draft, const struct launch_request *request
     call.n_regions = launch->listed_regions = launch->region_count;
     Cap__Argument *arguments = malloc(call.n_arguments * sizeof *arguments +
                                       (call.n_arguments + call.n_regions + 1) * sizeof(void *));
-    if ((draft->whole &= arguments != NULL)) {
+    if ((draft->whole &= arguments != nullptr)) {
         call.arguments = (Cap__Argument **)(arguments + call.n_arguments);
         call.regions = (Cap__Region **)(call.arguments + call.n_arguments);
         for (size_t i = 0; i < call.n_arguments; i++)
@@ -246,7 +246,7 @@ static void write_call(struct draft *draft, const struct launch_request *request
         for (size_t i = 0; i < call.n_regions; i++)
             call.regions[i] = &launch->regions[i].shape;
     }
-    struct writer *writer = draft->whole ? recorder_begin() : NULL;
+    struct writer *writer = draft->whole ? recorder_begin() : nullptr;
     if (writer) {
         writer_add(writer, RECORD_CALL, launch->number, &call);
         if (*call.incomplete)
@@ -262,15 +262,15 @@ struct launch *launch_create(const struct launch_request *request, uint64_t numb
     struct queue *queue = request->queue;
     if (!queue->known_device)
         queue->known_device = device_get(queue->device);
-    struct launch *launch = queue->known_device ? object_allocate(sizeof *launch) : NULL;
+    struct launch *launch = queue->known_device ? object_allocate(sizeof *launch) : nullptr;
     if (!launch)
-        return NULL;
+        return nullptr;
     launch->holds = 1;
     launch->number = number;
     launch->span = (struct span){queue->lane, sequence_next(), UINT64_MAX};
     launch->context = queue->context;
-    pthread_mutex_init(&launch->lock, NULL);
-    pthread_cond_init(&launch->advanced, NULL);
+    pthread_mutex_init(&launch->lock, nullptr);
+    pthread_cond_init(&launch->advanced, nullptr);
 
     struct draft draft = {.launch = launch, .whole = true};
     if (request->incomplete || request->kernel->unsupported)
@@ -279,11 +279,11 @@ struct launch *launch_create(const struct launch_request *request, uint64_t numb
     check_host_overlap(&draft);
     write_call(&draft, request);
     if (!draft.whole)
-        recorder_need(NULL);
+        recorder_need(nullptr);
     if (recorder_active()) {
         races_launch_enqueued(launch);
         return launch;
     }
     launch_drop(launch);
-    return NULL;
+    return nullptr;
 }

@@ -51,7 +51,7 @@ struct launch_request {
     const size_t *offset, *global, *local;
     struct waits waits;
     cl_event *event;
-    const char *incomplete; /* a reason to call it partial, or NULL */
+    const char *incomplete; /* a reason to call it partial, or null */
 };
 
 struct launch {
@@ -74,7 +74,7 @@ struct launch {
     enum { AWAITING_INPUTS, AWAITING_OUTPUTS, OVER } phase;
 };
 
-/* Writes the Call record, and returns the launch with one hold; NULL if recording has stopped. */
+/* Writes the Call record, and returns the launch with one hold; null if recording has stopped. */
 struct launch *launch_create(const struct launch_request *request, uint64_t number);
 
 struct launch *launch_hold(struct launch *launch);
@@ -82,7 +82,7 @@ void launch_drop(struct launch *launch);
 
 /* An object through which to read a region from some offset on. */
 struct source {
-    const struct memory *memory; /* its handle is NULL for shared memory */
+    const struct memory *memory; /* its handle is null for shared memory */
     uint64_t start, length; /* where that offset is in it, and how much of the region it has from there */
 };
 struct source region_source(const struct region *region, uint64_t offset);

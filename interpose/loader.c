@@ -11,7 +11,7 @@
 
 static Dl_info own_place(void)
 {
-    Dl_info info = {0};
+    Dl_info info = {};
     dladdr((void *)own_place, &info);
     return info;
 }
@@ -28,7 +28,7 @@ static void *open_if_real(const char *path, int flags)
     void *library = dlopen(path, RTLD_LAZY | flags);
     if (library && (!dlsym(library, "clGetPlatformIDs") || dlsym(library, "clInitLayerWithProperties"))) {
         dlclose(library);
-        return NULL;
+        return nullptr;
     }
     return library;
 }
@@ -38,9 +38,8 @@ struct loaded {
     size_t count;
 };
 
-static int note_loaded(struct dl_phdr_info *info, size_t size, void *context)
+static int note_loaded(struct dl_phdr_info *info, size_t, void *context)
 {
-    (void)size;
     struct loaded *loaded = context;
     char *path = strdup(info->dlpi_name);
     if (path && !ARRAY_ADD(loaded->paths, loaded->count, path))
@@ -51,8 +50,8 @@ static int note_loaded(struct dl_phdr_info *info, size_t size, void *context)
 /* The folders in which an object looks for libraries, other than through the system's cache. */
 static Dl_serinfo *search_path(const char *object)
 {
-    void *library = dlopen(*object ? object : NULL, RTLD_LAZY | RTLD_NOLOAD);
-    Dl_serinfo sizes, *folders = NULL;
+    void *library = dlopen(*object ? object : nullptr, RTLD_LAZY | RTLD_NOLOAD);
+    Dl_serinfo sizes, *folders = nullptr;
     if (library && !dlinfo(library, RTLD_DI_SERINFOSIZE, &sizes) && (folders = malloc(sizes.dls_size))) {
         *folders = sizes;
         dlinfo(library, RTLD_DI_SERINFO, folders);
@@ -65,7 +64,7 @@ static Dl_serinfo *search_path(const char *object)
 static void *open_in(const char *folder, size_t length)
 {
     char *path = text_format("%.*s/" LOADER_NAME, (int)length, folder);
-    void *library = path && length ? open_if_real(path, 0) : NULL;
+    void *library = path && length ? open_if_real(path, 0) : nullptr;
     free(path);
     return library;
 }
@@ -74,7 +73,7 @@ static void *open_in(const char *folder, size_t length)
 static void *open_in_run_path(const char *object, const Dl_serinfo *common)
 {
     Dl_serinfo *folders = search_path(object);
-    void *library = NULL;
+    void *library = nullptr;
     for (unsigned i = 0; folders && !library && i < folders->dls_cnt; i++) {
         const char *folder = folders->dls_serpath[i].dls_name;
         unsigned match = 0;
@@ -91,7 +90,7 @@ static void *open_in_run_path(const char *object, const Dl_serinfo *common)
  * search finds it. This repeats that search, in its order, from the second place on. */
 static void *search_past_ourselves(const struct loaded *loaded)
 {
-    void *library = NULL;
+    void *library = nullptr;
     for (const char *path = getenv("LD_LIBRARY_PATH"); !library && path && *path;) {
         size_t length = strcspn(path, ":");
         library = open_in(path, length);
@@ -108,14 +107,14 @@ static void *search_past_ourselves(const struct loaded *loaded)
 void *loader_find(void)
 {
     /* The next definition may be Oclgrind's or another tool's, rather than a loader's. */
-    Dl_info following = {0};
-    void *function = dlsym(RTLD_NEXT, "clGetPlatformIDs"), *library = NULL;
+    Dl_info following = {};
+    void *function = dlsym(RTLD_NEXT, "clGetPlatformIDs"), *library = nullptr;
     if (function && dladdr(function, &following) &&
         (library = open_if_real(following.dli_fname, RTLD_NOLOAD)))
         return library;
 
     /* Python loads it privately, and a wheel may bring its own under another name. */
-    struct loaded loaded = {0};
+    struct loaded loaded = {};
     dl_iterate_phdr(note_loaded, &loaded);
     for (size_t i = loaded.count; !library && i-- > 0;)
         if (text_starts(basename(loaded.paths[i]), "libOpenCL"))
@@ -136,7 +135,7 @@ bool loader_preloaded_us(void)
 
 static void get_ahead_of_oclgrind(char **arguments)
 {
-    Dl_info first = {0};
+    Dl_info first = {};
     void *function = dlsym(RTLD_DEFAULT, "clEnqueueNDRangeKernel");
     const char *own = own_place().dli_fname, *preload = getenv("LD_PRELOAD");
     /* LD_PRELOAD splits at spaces; the launcher has made the bare name enough. */
@@ -146,7 +145,7 @@ static void get_ahead_of_oclgrind(char **arguments)
         return;
     char *reordered = text_format("%s:%s", own, preload);
     /* For a script, the arguments are by now its interpreter's. */
-    char *program = realpath("/proc/self/exe", NULL);
+    char *program = realpath("/proc/self/exe", nullptr);
     if (reordered && program && !setenv("LD_PRELOAD", reordered, true))
         execv(program, arguments);
     free(reordered);
@@ -161,7 +160,7 @@ void loader_take_position(char **arguments)
     dlopen("libOpenCL.so", RTLD_LAZY | RTLD_NOLOAD);
     dlerror();
     /* A dlopen by any other name or path is seen as a layer. The last one is nearest the program. */
-    char *own = realpath(own_place().dli_fname, NULL);
+    char *own = realpath(own_place().dli_fname, nullptr);
     const char *layers = getenv("OPENCL_LAYERS");
     if (own && !(layers && strstr(layers, basename(own)))) {
         char *list = layers && *layers ? text_format("%s:%s", layers, own) : strdup(own);

@@ -2,9 +2,7 @@
 #ifndef INTERPOSE_LOADER_H
 #define INTERPOSE_LOADER_H
 
-#include <stdbool.h>
-
-/* A dlsym handle for the OpenCL library that the program would have used without clcap, or NULL. */
+/* A dlsym handle for the OpenCL library that the program would have used without clcap, or null. */
 void *loader_find(void);
 
 bool loader_preloaded_us(void);

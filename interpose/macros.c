@@ -43,7 +43,7 @@ static size_t name_length(const char *text)
 /* A name or number, a string literal, or one character. */
 static size_t token_length(const char *text)
 {
-    const char *close = *text == '"' ? strchr(text + 1, '"') : NULL;
+    const char *close = *text == '"' ? strchr(text + 1, '"') : nullptr;
     size_t length = close ? (size_t)(close + 1 - text) : name_length(text);
     return length ? length : 1;
 }
@@ -56,7 +56,7 @@ static const char *skip_spaces(const char *text)
 bool macros_define(struct macros *macros, const char *definition)
 {
     size_t length = name_length(definition);
-    struct macro *macro = NULL;
+    struct macro *macro = nullptr;
     HASH_FIND(hh, macros->table, definition, length, macro);
     if (!macro) {
         if (!(macro = calloc(1, sizeof *macro + length + 1)))
@@ -93,7 +93,7 @@ static void append(struct draft *draft, const char *text, size_t length)
     draft->text[draft->length += length] = '\0';
 }
 
-/* Splits "(a, f(b, c))" at its outer commas. Returns what follows it, or NULL if it is malformed. */
+/* Splits "(a, f(b, c))" at its outer commas. Returns what follows it, or null if it is malformed. */
 static const char *split_list(const char *text, struct slice *items, size_t *count)
 {
     *count = 0;
@@ -111,7 +111,7 @@ static const char *split_list(const char *text, struct slice *items, size_t *cou
         if (!depth)
             return start;
     }
-    return NULL;
+    return nullptr;
 }
 
 struct bindings {
@@ -174,7 +174,7 @@ static bool add_state(struct state **states, const char *text)
     size_t length = strlen(text = skip_spaces(text));
     while (length && isspace((unsigned char)text[length - 1]))
         length--;
-    struct state *state = NULL;
+    struct state *state = nullptr;
     HASH_FIND(hh, *states, text, length, state);
     if (state || HASH_COUNT(*states) >= MOST_STATES)
         return true;
@@ -192,7 +192,7 @@ static bool add_successors(const struct macros *macros, const char *text, struct
 {
     struct draft draft;
     for (const char *at = text; *at; at += token_length(at)) {
-        struct macro *macro = NULL;
+        struct macro *macro = nullptr;
         size_t length = name_length(at);
         if (length)
             HASH_FIND(hh, macros->table, at, length, macro);
@@ -206,10 +206,10 @@ static bool add_successors(const struct macros *macros, const char *text, struct
 bool macros_expand(const struct macros *macros, const char *text,
                    bool (*found)(void *context, const char *name), void *context)
 {
-    struct state *states = NULL;
+    struct state *states = nullptr;
     bool whole = add_state(&states, text);
     for (const struct state *state = states; whole && state; state = state->hh.next) {
-        const char *close = *state->text ? strchr(state->text + 1, *state->text == '<' ? '>' : '"') : NULL;
+        const char *close = *state->text ? strchr(state->text + 1, *state->text == '<' ? '>' : '"') : nullptr;
         if (close && !close[1] && strchr("\"<", *state->text)) {
             char *name = strndup(state->text + 1, close - state->text - 1);
             whole = name && found(context, name);

@@ -5,10 +5,8 @@
 #ifndef INTERPOSE_MACROS_H
 #define INTERPOSE_MACROS_H
 
-#include <stdbool.h>
-
 struct macros {
-    struct macro *table; /* starts NULL */
+    struct macro *table; /* starts null */
 };
 
 /* `definition` is what follows #define. These return false when out of memory. */

@@ -21,7 +21,7 @@ struct memory *memory_create(Cap__Region__Kind kind, cl_context context, uint64_
     static atomic_uint_fast64_t allocations;
     struct memory *memory = object_allocate(sizeof *memory);
     if (!memory)
-        return NULL;
+        return nullptr;
     memory->root = memory;
     memory->kind = kind;
     memory->allocation = ++allocations;
@@ -29,7 +29,7 @@ struct memory *memory_create(Cap__Region__Kind kind, cl_context context, uint64_
     memory->size = size;
     memory->flags = flags;
     cap__image__init(&memory->image);
-    pthread_mutex_init(&memory->lock, NULL);
+    pthread_mutex_init(&memory->lock, nullptr);
     return memory;
 }
 
@@ -44,12 +44,12 @@ struct memory *memory_find(const void *value)
     if (!memory || memory_is_alive(memory))
         return memory;
     object_drop(memory);
-    return NULL;
+    return nullptr;
 }
 
 void memory_note(struct memory *memory, Cap__Command__Type type, bool initialized)
 {
-    struct command command = command_start(type, NULL, 0, NULL, NULL);
+    struct command command = command_start(type, nullptr, 0, nullptr, nullptr);
     command.flags = memory->flags;
     command_access(&command, object_hold(memory), 0, memory->size,
                    initialized ? EFFECT_WRITES : EFFECT_READS);
@@ -59,15 +59,15 @@ void memory_note(struct memory *memory, Cap__Command__Type type, bool initialize
 static uint64_t image_number(cl_mem handle, cl_image_info name, size_t size)
 {
     uint64_t value = 0;
-    return next.clGetImageInfo(handle, name, size, &value, NULL) ? 0 : value;
+    return next.clGetImageInfo(handle, name, size, &value, nullptr) ? 0 : value;
 }
 
 static void describe_image(struct memory *memory, cl_mem_object_type type)
 {
     cl_mem handle = memory->handle;
     Cap__Image *image = &memory->image;
-    cl_image_format format = {0};
-    next.clGetImageInfo(handle, CL_IMAGE_FORMAT, sizeof format, &format, NULL);
+    cl_image_format format = {};
+    next.clGetImageInfo(handle, CL_IMAGE_FORMAT, sizeof format, &format, nullptr);
     memory->is_image = true;
     image->type = type;
     image->channel_order = format.image_channel_order;
@@ -128,13 +128,13 @@ static cl_mem note_memory(cl_mem handle, struct origin origin)
 {
     cl_mem_object_type type = 0;
     cl_mem_flags flags = 0;
-    cl_context context = NULL;
+    cl_context context = nullptr;
     size_t size = 0;
-    if (!handle || next.clGetMemObjectInfo(handle, CL_MEM_TYPE, sizeof type, &type, NULL))
+    if (!handle || next.clGetMemObjectInfo(handle, CL_MEM_TYPE, sizeof type, &type, nullptr))
         return handle;
-    next.clGetMemObjectInfo(handle, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
-    next.clGetMemObjectInfo(handle, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL);
-    next.clGetMemObjectInfo(handle, CL_MEM_SIZE, sizeof size, &size, NULL);
+    next.clGetMemObjectInfo(handle, CL_MEM_FLAGS, sizeof flags, &flags, nullptr);
+    next.clGetMemObjectInfo(handle, CL_MEM_CONTEXT, sizeof(cl_context), &context, nullptr);
+    next.clGetMemObjectInfo(handle, CL_MEM_SIZE, sizeof size, &size, nullptr);
     bool is_image = type != CL_MEM_OBJECT_BUFFER && type != CL_MEM_OBJECT_PIPE;
     struct memory *memory =
         memory_create(is_image ? CAP__REGION__KIND__IMAGE : CAP__REGION__KIND__BUFFER, context, size, flags);
@@ -148,7 +148,7 @@ static cl_mem note_memory(cl_mem handle, struct origin origin)
     if (origin.parent)
         attach_to_parent(memory, origin);
     else if (flags & CL_MEM_USE_HOST_PTR)
-        next.clGetMemObjectInfo(handle, CL_MEM_HOST_PTR, sizeof memory->address, &memory->address, NULL);
+        next.clGetMemObjectInfo(handle, CL_MEM_HOST_PTR, sizeof memory->address, &memory->address, nullptr);
     memory->exposed = origin.external || flags & CL_MEM_USE_HOST_PTR;
     object_register(&memories, memory, handle);
     if (!origin.parent)
@@ -170,7 +170,7 @@ cl_int hook_clRetainMemObject(cl_mem handle)
 cl_int hook_clReleaseMemObject(cl_mem handle)
 {
     struct memory *gone = object_releasing(&memories, handle);
-    cl_mem pinned = gone && gone->pins_root ? gone->root->handle : NULL;
+    cl_mem pinned = gone && gone->pins_root ? gone->root->handle : nullptr;
     if (pinned) {
         gone->pins_root = false;
         gone->root->pins--;
@@ -187,7 +187,8 @@ cl_int hook_clReleaseMemObject(cl_mem handle)
 cl_int hook_clGetMemObjectInfo(cl_mem handle, cl_mem_info name, size_t size, void *value, size_t *size_out)
 {
     cl_int status = next.clGetMemObjectInfo(handle, name, size, value, size_out);
-    struct memory *memory = !status && value && name == CL_MEM_REFERENCE_COUNT ? memory_find(handle) : NULL;
+    struct memory *memory =
+        !status && value && name == CL_MEM_REFERENCE_COUNT ? memory_find(handle) : nullptr;
     if (memory)
         *(cl_uint *)value -= (cl_uint)memory->pins;
     object_drop(memory);
@@ -196,7 +197,7 @@ cl_int hook_clGetMemObjectInfo(cl_mem handle, cl_mem_info name, size_t size, voi
 
 cl_mem hook_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *status)
 {
-    return note_memory(next.clCreateBuffer(context, flags, size, host, status), (struct origin){0});
+    return note_memory(next.clCreateBuffer(context, flags, size, host, status), (struct origin){});
 }
 
 /* The properties so far defined import memory from another API. */
@@ -218,7 +219,7 @@ cl_mem hook_clCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_creat
 static cl_mem note_image(cl_mem made, const cl_image_desc *shape, bool external)
 {
     return made ? note_memory(made, (struct origin){shape->buffer, 0, shape->image_row_pitch, external})
-                : NULL;
+                : nullptr;
 }
 
 cl_mem hook_clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format *format,

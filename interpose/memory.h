@@ -7,13 +7,13 @@
 
 struct memory {
     struct object object;
-    cl_mem handle;         /* NULL for SVM and USM */
+    cl_mem handle;         /* null for SVM and USM */
     struct memory *root;   /* the object that owns the bytes: this one, or one that it holds */
     uint64_t offset, size; /* within the root */
     cl_mem_flags flags;
     bool is_image;
     Cap__Image image;
-    const char *unsupported; /* why it cannot be recorded, or NULL */
+    const char *unsupported; /* why it cannot be recorded, or null */
     bool pins_root;          /* it has retained the root's handle, so that clcap may use that */
 
     atomic_bool used; /* a command or launch has named this very object, or an image is made from it */
@@ -22,7 +22,7 @@ struct memory {
     Cap__Region__Kind kind;
     uint64_t allocation;
     cl_context context;
-    char *address; /* of SVM, USM or the program's own host memory; else NULL */
+    char *address; /* of SVM, USM or the program's own host memory; else null */
     atomic_size_t pins;
     atomic_bool divided;                /* another object has been made from it */
     const char *_Atomic native_address; /* these two are of route_native.c */
@@ -49,7 +49,7 @@ struct memory {
 struct memory *memory_create(Cap__Region__Kind kind, cl_context context, uint64_t size, cl_mem_flags flags);
 void memory_destroy(void *object);
 
-/* Held for the caller; NULL unless `value` is a handle that the program holds. */
+/* Held for the caller; null unless `value` is a handle that the program holds. */
 struct memory *memory_find(const void *value);
 
 /* The same for a handle that the driver has accepted, which an extension may have made unseen. */

@@ -23,7 +23,7 @@ void *object_allocate(size_t size)
 
 static struct object *look_up(struct registry *registry, const void *handle)
 {
-    struct object *found = NULL;
+    struct object *found = nullptr;
     HASH_FIND_PTR(registry->table, &handle, found);
     return found;
 }
@@ -49,7 +49,7 @@ void object_register(struct registry *registry, void *object, const void *handle
     bool listed = made->listed = TABLE_ADDED(made);
     objects_unlock();
     if (!listed)
-        recorder_need(NULL);
+        recorder_need(nullptr);
 }
 
 void *object_find(struct registry *registry, const void *handle)
@@ -63,7 +63,7 @@ void *object_find(struct registry *registry, const void *handle)
 bool object_exists(struct registry *registry, const void *handle)
 {
     objects_lock();
-    bool exists = look_up(registry, handle) != NULL;
+    bool exists = look_up(registry, handle) != nullptr;
     objects_unlock();
     return exists;
 }
@@ -95,7 +95,7 @@ void object_drop(void *object)
 
 int32_t object_retained(struct registry *registry, const void *handle, int32_t status)
 {
-    struct object *object = status ? NULL : object_find(registry, handle);
+    struct object *object = status ? nullptr : object_find(registry, handle);
     if (object)
         object->program_holds++;
     return status;
@@ -109,5 +109,5 @@ void *object_releasing(struct registry *registry, const void *handle)
     if (object && object->program_holds && !(last = --object->program_holds == 0))
         object->holds--;
     objects_unlock();
-    return last ? object : NULL;
+    return last ? object : nullptr;
 }

@@ -24,18 +24,18 @@ struct object {
     UT_hash_handle hh;
 };
 
-/* Zeroed memory for an object; NULL, with recording stopped, if there is none. */
+/* Zeroed memory for an object; null, with recording stopped, if there is none. */
 void *object_allocate(size_t size);
 
 /* Lists an object, with one reference of the program's. */
 void object_register(struct registry *registry, void *object, const void *handle);
 
-/* Held for the caller, or NULL. */
+/* Held for the caller, or null. */
 void *object_find(struct registry *registry, const void *handle);
 
 bool object_exists(struct registry *registry, const void *handle);
 
-/* Both accept NULL. */
+/* Both accept null. */
 void *object_hold(void *object);
 void object_drop(void *object);
 

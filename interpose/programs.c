@@ -29,7 +29,7 @@ static struct known_binary {
     struct hash hash;
     struct build *build;
     UT_hash_handle hh;
-} * known_binaries;
+} *known_binaries;
 static pthread_mutex_t known_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static bool add_bytes(struct bytes *bytes, const void *data, size_t size)
@@ -47,11 +47,11 @@ static bool add_bytes(struct bytes *bytes, const void *data, size_t size)
 
 static struct program *create(cl_program handle, Cap__Build__Form form)
 {
-    struct program *program = handle ? object_allocate(sizeof *program) : NULL;
+    struct program *program = handle ? object_allocate(sizeof *program) : nullptr;
     if (program) {
         program->handle = handle;
         program->form = form;
-        pthread_mutex_init(&program->lock, NULL);
+        pthread_mutex_init(&program->lock, nullptr);
         object_register(&programs, program, handle);
     }
     return program;
@@ -72,7 +72,7 @@ struct program *program_find(cl_program handle)
 
 struct build *program_build_for(struct program *program, cl_device_id device)
 {
-    struct build *build = NULL;
+    struct build *build = nullptr;
     pthread_mutex_lock(&program->lock);
     for (size_t i = 0; i < program->build_count; i++) {
         struct build *candidate = program->builds[i].build;
@@ -88,17 +88,17 @@ struct build *program_build_for(struct program *program, cl_device_id device)
 
 void program_set_build(struct program *program, cl_device_id device, struct build *build)
 {
-    struct build *replaced = NULL;
+    struct build *replaced = nullptr;
     size_t place = 0;
     pthread_mutex_lock(&program->lock);
     while (place < program->build_count && program->builds[place].device != device)
         place++;
     if (place < program->build_count ||
-        ARRAY_ADD(program->builds, program->build_count, (struct program_build){device, NULL})) {
+        ARRAY_ADD(program->builds, program->build_count, (struct program_build){device, nullptr})) {
         replaced = program->builds[place].build;
         program->builds[place].build = object_hold(build);
     } else {
-        recorder_need(NULL);
+        recorder_need(nullptr);
     }
     pthread_mutex_unlock(&program->lock);
     object_drop(replaced);
@@ -107,10 +107,10 @@ void program_set_build(struct program *program, cl_device_id device, struct buil
 cl_device_id *program_devices(cl_program handle, cl_uint *count)
 {
     *count = 0;
-    next.clGetProgramInfo(handle, CL_PROGRAM_NUM_DEVICES, sizeof *count, count, NULL);
+    next.clGetProgramInfo(handle, CL_PROGRAM_NUM_DEVICES, sizeof *count, count, nullptr);
     cl_device_id *devices = recorder_need(calloc(*count + 1, sizeof(cl_device_id)));
     if (!devices ||
-        next.clGetProgramInfo(handle, CL_PROGRAM_DEVICES, *count * sizeof(cl_device_id), devices, NULL))
+        next.clGetProgramInfo(handle, CL_PROGRAM_DEVICES, *count * sizeof(cl_device_id), devices, nullptr))
         *count = 0;
     return devices;
 }
@@ -118,7 +118,7 @@ cl_device_id *program_devices(cl_program handle, cl_uint *count)
 uint64_t program_binary_origin(struct bytes binary)
 {
     struct hash hash = hash_bytes(binary.data, binary.size);
-    struct known_binary *known = NULL;
+    struct known_binary *known = nullptr;
     pthread_mutex_lock(&known_lock);
     HASH_FIND(hh, known_binaries, &hash, sizeof hash, known);
     pthread_mutex_unlock(&known_lock);
@@ -128,7 +128,7 @@ uint64_t program_binary_origin(struct bytes binary)
 /* Takes over the hold on `build`. */
 static void remember_binary(struct bytes binary, struct build *build)
 {
-    struct known_binary *known = build && !program_binary_origin(binary) ? malloc(sizeof *known) : NULL;
+    struct known_binary *known = build && !program_binary_origin(binary) ? malloc(sizeof *known) : nullptr;
     if (known) {
         known->hash = hash_bytes(binary.data, binary.size);
         known->build = build;
@@ -148,14 +148,16 @@ cl_int hook_clGetProgramInfo(cl_program handle, cl_program_info name, size_t siz
                              size_t *size_out)
 {
     cl_int status = next.clGetProgramInfo(handle, name, size, value, size_out);
-    struct program *program = !status && value && name == CL_PROGRAM_BINARIES ? program_find(handle) : NULL;
+    struct program *program =
+        !status && value && name == CL_PROGRAM_BINARIES ? program_find(handle) : nullptr;
     if (!program)
         return status;
     cl_uint count = 0;
     cl_device_id *devices = program_devices(handle, &count);
     size_t *sizes = calloc(count + 1, sizeof *sizes);
     char **binaries = value;
-    if (sizes && !next.clGetProgramInfo(handle, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes, sizes, NULL))
+    if (sizes &&
+        !next.clGetProgramInfo(handle, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes, sizes, nullptr))
         for (cl_uint i = 0; i < count && i < size / sizeof *binaries; i++)
             if (binaries[i] && sizes[i])
                 remember_binary((struct bytes){binaries[i], sizes[i]},
@@ -188,7 +190,7 @@ cl_program hook_clCreateProgramWithBinary(cl_context context, cl_uint count, con
                       (struct program_binary){.device = devices[i]}))
             add_bytes(&program->binaries[program->binary_count - 1].bytes, binaries[i], sizes[i]);
         else
-            recorder_need(NULL);
+            recorder_need(nullptr);
     return handle;
 }
 
@@ -203,13 +205,13 @@ cl_program hook_clCreateProgramWithBuiltInKernels(cl_context context, cl_uint co
                                                   cl_int *status)
 {
     return program_note(next.clCreateProgramWithBuiltInKernels(context, count, devices, names, status),
-                        CAP__BUILD__FORM__OPAQUE, NULL, 0);
+                        CAP__BUILD__FORM__OPAQUE, nullptr, 0);
 }
 
 cl_int hook_clSetProgramSpecializationConstant(cl_program handle, cl_uint id, size_t size, const void *value)
 {
     cl_int status = next.clSetProgramSpecializationConstant(handle, id, size, value);
-    struct program *program = status ? NULL : program_find(handle);
+    struct program *program = status ? nullptr : program_find(handle);
     if (!program)
         return status;
     size_t place = 0;
@@ -221,7 +223,7 @@ cl_int hook_clSetProgramSpecializationConstant(cl_program handle, cl_uint id, si
         program->constants[place].value.size = 0;
         add_bytes(&program->constants[place].value, value, size);
     } else {
-        recorder_need(NULL);
+        recorder_need(nullptr);
     }
     pthread_mutex_unlock(&program->lock);
     object_drop(program);

@@ -19,29 +19,29 @@ struct program {
     struct program_binary {
         cl_device_id device;
         struct bytes bytes;
-    } * binaries;
+    } *binaries;
     size_t binary_count;
 
     pthread_mutex_t lock; /* guards what follows */
     struct program_constant {
         cl_uint id;
         struct bytes value;
-    } * constants;
+    } *constants;
     size_t constant_count;
     struct program_build {
         cl_device_id device;
         struct build *build; /* held */
-    } * builds;
+    } *builds;
     size_t build_count;
 };
 
-/* Notes a program whose code, if it has any, is in `code`, and returns `handle`, which may be NULL. */
+/* Notes a program whose code, if it has any, is in `code`, and returns `handle`, which may be null. */
 cl_program program_note(cl_program handle, Cap__Build__Form form, const void *code, size_t size);
 
-/* Held for the caller, or NULL. */
+/* Held for the caller, or null. */
 struct program *program_find(cl_program handle);
 
-/* The build that a device would run, held for the caller: its own, or else the latest. May be NULL. */
+/* The build that a device would run, held for the caller: its own, or else the latest. May be null. */
 struct build *program_build_for(struct program *program, cl_device_id device);
 
 void program_set_build(struct program *program, cl_device_id device, struct build *build);

@@ -34,7 +34,7 @@ struct waits {
     const cl_event *events;
 };
 
-/* Held for the caller. NULL if the handle is no queue, or for lack of memory. */
+/* Held for the caller. Null if the handle is no queue, or for lack of memory. */
 struct queue *queue_get(cl_command_queue handle);
 
 bool queue_is_handle(const void *value);
@@ -46,7 +46,7 @@ bool queues_may_overlap(void);
 bool queues_on_device(void);
 
 /* Enqueues a marker that completes when a command enqueued next with `waits` could start, and orders
- * nothing that such a command would not. NULL on failure. */
+ * nothing that such a command would not. Null on failure. */
 cl_event queue_mark_entry(const struct queue *queue, struct waits waits);
 
 static inline bool lanes_in_order(struct lane a, struct lane b)

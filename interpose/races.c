@@ -10,7 +10,7 @@ struct pending_write {
     struct pending_write *prev, *next;
     struct write_list *list;
     struct span span;
-    cl_event done; /* NULL until its enqueue returns */
+    cl_event done; /* null until its enqueue returns */
     struct access *accesses;
     size_t access_count;
     size_t blocker_count;
@@ -87,7 +87,7 @@ static bool is_blocked(const struct pending_write *write)
 /* Moves the writes that have ended to `ended`, to be freed outside the lock. */
 static void poll_list(struct write_list *list, struct pending_write **ended)
 {
-    struct pending_write *write = NULL, *following = NULL;
+    struct pending_write *write = nullptr, *following = nullptr;
     DL_FOREACH_SAFE(list->writes, write, following)
     {
         bool over = write->done && event_status(write->done) <= CL_COMPLETE;
@@ -105,8 +105,8 @@ static void poll_list(struct write_list *list, struct pending_write **ended)
 
 static struct pending_write *poll_all(void)
 {
-    struct pending_write *ended = NULL;
-    struct write_list *list = NULL, *following = NULL;
+    struct pending_write *ended = nullptr;
+    struct write_list *list = nullptr, *following = nullptr;
     DL_FOREACH_SAFE(lists, list, following)
     {
         poll_list(list, &ended);
@@ -161,7 +161,7 @@ static bool may_meet_a_launch(const struct pending_write *write)
 
 static bool add_to_list(struct pending_write *write)
 {
-    struct write_list *list = NULL;
+    struct write_list *list = nullptr;
     DL_SEARCH_SCALAR(lists, list, lane.id, write->span.lane.id);
     if (!list) {
         if (!(list = calloc(1, sizeof *list)))
@@ -176,25 +176,25 @@ static bool add_to_list(struct pending_write *write)
 
 struct pending_write *races_write_starts(const struct command *command)
 {
-    struct pending_write *write = NULL;
+    struct pending_write *write = nullptr;
     for (size_t i = 0; i < command->access_count; i++) {
         if (command->accesses[i].effect == EFFECT_READS)
             continue;
         if (!write && !(write = recorder_need(
                             calloc(1, sizeof *write + (command->waits.count + 1) * sizeof(cl_event)))))
-            return NULL;
+            return nullptr;
         if (ARRAY_ADD(write->accesses, write->access_count, command->accesses[i]))
             object_hold(command->accesses[i].root);
         else
-            recorder_need(NULL);
+            recorder_need(nullptr);
     }
     if (!write)
-        return NULL;
+        return nullptr;
     write->span = (struct span){command->queue->lane, command->sequence, UINT64_MAX};
     for (cl_uint i = 0; i < command->waits.count; i++)
         if (command->waits.events[i] && !next.clRetainEvent(command->waits.events[i]))
             write->blockers[write->blocker_count++] = command->waits.events[i];
-    cl_event entry = may_meet_a_launch(write) ? queue_mark_entry(command->queue, (struct waits){0}) : NULL;
+    cl_event entry = may_meet_a_launch(write) ? queue_mark_entry(command->queue, (struct waits){}) : nullptr;
     if (entry)
         write->blockers[write->blocker_count++] = entry;
     pthread_mutex_lock(&lock);
@@ -203,13 +203,13 @@ struct pending_write *races_write_starts(const struct command *command)
     if (added)
         return write;
     free_write(write);
-    return recorder_need(NULL);
+    return recorder_need(nullptr);
 }
 
 void races_write_enqueued(struct pending_write *write, cl_event event)
 {
     enum { POLL_EVERY = 64 };
-    struct pending_write *ended = NULL;
+    struct pending_write *ended = nullptr;
     if (event)
         next.clRetainEvent(event);
     pthread_mutex_lock(&lock);
@@ -226,10 +226,10 @@ void races_write_enqueued(struct pending_write *write, cl_event event)
 
 void races_mapped(const struct command *command, const void *pointer)
 {
-    struct mapping *mapping = command->access_count ? recorder_need(malloc(sizeof *mapping)) : NULL;
+    struct mapping *mapping = command->access_count ? recorder_need(malloc(sizeof *mapping)) : nullptr;
     if (!mapping)
         return;
-    *mapping = (struct mapping){NULL, pointer, *command->accesses, command->flags};
+    *mapping = (struct mapping){nullptr, pointer, *command->accesses, command->flags};
     /* Where a mapping is the memory itself, a faulty host can write through it for ever after. */
     mapping->access.root->exposed = true;
     pthread_mutex_lock(&lock);
@@ -239,7 +239,7 @@ void races_mapped(const struct command *command, const void *pointer)
 
 void races_unmapping(struct command *command, struct memory *memory, const void *pointer)
 {
-    struct mapping *mapping = NULL;
+    struct mapping *mapping = nullptr;
     if (!memory)
         return;
     pthread_mutex_lock(&lock);
@@ -261,7 +261,7 @@ void races_unmapping(struct command *command, struct memory *memory, const void 
 
 void races_forget(struct memory *memory)
 {
-    struct mapping *mapping = NULL, *following = NULL;
+    struct mapping *mapping = nullptr, *following = nullptr;
     LL_FOREACH_SAFE(memory->use.mappings, mapping, following)
     {
         free(mapping);
@@ -331,7 +331,7 @@ static void stop_running(struct launch *launch)
 {
     if (launch->prev)
         DL_DELETE(running, launch);
-    launch->prev = NULL;
+    launch->prev = nullptr;
 }
 
 void races_launch_ended(struct launch *launch)
@@ -356,7 +356,7 @@ void races_launch_retired(struct launch *launch)
 /* Any kernel may write outside its own memory, so a snapshot stays true only until the next one starts. */
 struct stamp races_stamp(const struct launch *launch, size_t region, bool inputs)
 {
-    struct stamp stamp = {0};
+    struct stamp stamp = {};
     pthread_mutex_lock(&lock);
     const struct region *place = &launch->regions[region];
     if (!blind && !place->root->exposed && running == launch && !launch->next &&

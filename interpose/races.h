@@ -9,7 +9,7 @@
 #include "interpose/commands.h"
 #include "interpose/launch.h"
 
-/* Before a command's enqueue; NULL if it writes nothing. After it, `event` is NULL if it was refused. */
+/* Before a command's enqueue; null if it writes nothing. After it, `event` is null if it was refused. */
 struct pending_write *races_write_starts(const struct command *command);
 void races_write_enqueued(struct pending_write *write, cl_event event);
 

@@ -35,8 +35,8 @@ static struct writer *_Atomic file;
 static struct writer *inherited; /* the parent's, after a fork */
 static char *path;
 static atomic_bool stopped, signalled;
-static const volatile char *launcher_signalled; /* NULL if no launcher takes the signal */
-static _Thread_local uint32_t thread;
+static const volatile char *launcher_signalled; /* null if no launcher takes the signal */
+static thread_local uint32_t thread;
 
 /* For --last; under the lock. */
 static uint64_t calls_in_file, size_after_compaction;
@@ -53,7 +53,8 @@ static int open_report(void)
 
 /* A write to a closed pipe, or past the limit on the size of files, raises a signal that would end the
  * program. */
-static void __attribute__((format(printf, 2, 3))) say(int descriptor, const char *format, ...)
+[[gnu::format(printf, 2, 3)]]
+static void say(int descriptor, const char *format, ...)
 {
     sigset_t fatal, before;
     sigemptyset(&fatal);
@@ -63,9 +64,9 @@ static void __attribute__((format(printf, 2, 3))) say(int descriptor, const char
     va_list arguments;
     va_start(arguments, format);
     if (vdprintf(descriptor, format, arguments) < 0 && (errno == EPIPE || errno == EFBIG))
-        sigtimedwait(&fatal, NULL, &(struct timespec){0});
+        sigtimedwait(&fatal, nullptr, &(struct timespec){});
     va_end(arguments);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 void recorder_report(const char *word, const char *detail)
@@ -106,9 +107,8 @@ uint64_t recorder_time(void)
     return clock_now() - start.clock;
 }
 
-static void on_signal(int number)
+static void on_signal(int)
 {
-    (void)number;
     signalled = true;
 }
 
@@ -116,7 +116,7 @@ static void catch_signal(void)
 {
     if (settings.signal)
         sigaction(settings.signal, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART},
-                  NULL);
+                  nullptr);
 }
 
 bool recorder_started(void)
@@ -136,9 +136,9 @@ uint32_t recorder_thread(void)
 
 static struct writer *create_file(struct failure *why)
 {
-    char *fresh = start.output ? NULL : run_fresh_name(program_invocation_short_name);
+    char *fresh = start.output ? nullptr : run_fresh_name(program_invocation_short_name);
     char *wanted = run_absolute_path(start.output ? start.output : fresh ? fresh : "capture.clcap");
-    struct writer *writer = wanted ? file_create(wanted, start.run, &path, why) : NULL;
+    struct writer *writer = wanted ? file_create(wanted, start.run, &path, why) : nullptr;
     if (!wanted)
         failure_set(why, "out of memory");
     if (writer && !start.report && (fresh || strcmp(path, wanted) != 0))
@@ -146,14 +146,14 @@ static struct writer *create_file(struct failure *why)
     free(fresh);
     free(wanted);
     if (!writer)
-        return NULL;
+        return nullptr;
     recorder_report(REPORT_FILE, path);
     char host[256] = "";
     gethostname(host, sizeof host - 1);
     Cap__Process process = start.process;
     process.id = (uint32_t)getpid();
     process.host = host;
-    process.directory = getcwd(NULL, 0);
+    process.directory = getcwd(nullptr, 0);
     writer_add(writer, RECORD_PROCESS, 1, &process);
     free(process.directory);
     if (inherited && !writer_inherit(writer, inherited, build_is_in_use, why))
@@ -173,7 +173,7 @@ struct writer *recorder_begin(void)
         }
         pthread_mutex_unlock(&lock);
     }
-    struct writer *writer = stopped ? NULL : file;
+    struct writer *writer = stopped ? nullptr : file;
     if (writer)
         writer_hold(writer);
     return writer;
@@ -248,7 +248,7 @@ static void after_fork_in_child(void)
     stations_after_fork();
     if (file)
         inherited = file;
-    file = NULL;
+    file = nullptr;
     thread = 0;
     calls_in_file = size_after_compaction = 0;
     pthread_mutex_unlock(&lock);
@@ -259,8 +259,8 @@ bool recorder_attach(void)
     recorder_report(REPORT_CALLED, "");
     int report = settings.signal ? open_report() : -1;
     if (report >= 0) {
-        void *flag = mmap(NULL, 1, PROT_READ, MAP_SHARED, report, 0);
-        launcher_signalled = flag == MAP_FAILED ? NULL : flag;
+        void *flag = mmap(nullptr, 1, PROT_READ, MAP_SHARED, report, 0);
+        launcher_signalled = flag == MAP_FAILED ? nullptr : flag;
         close(report);
     }
     if (*start.unusable.text)
@@ -275,14 +275,14 @@ static void describe_process(int count, char **arguments)
     process->recorder = CLCAP_VERSION;
     for (int i = 0; i < count; i++) {
         /* A layer loads after the program may have taken words out, as MPI_Init and gtk_init do. */
-        char *word = arguments[i] ? strdup(arguments[i]) : NULL;
+        char *word = arguments[i] ? strdup(arguments[i]) : nullptr;
         if (word && !ARRAY_ADD(process->command, process->n_command, word))
             free(word);
     }
     for (size_t i = 0; i < SETTING_COUNT; i++) {
         const char *value = getenv(SETTINGS[i].variable);
         char *setting =
-            SETTINGS[i].limits && value && *value ? text_format("%s=%s", SETTINGS[i].option, value) : NULL;
+            SETTINGS[i].limits && value && *value ? text_format("%s=%s", SETTINGS[i].option, value) : nullptr;
         if (setting && !ARRAY_ADD(process->settings, process->n_settings, setting))
             free(setting);
     }
@@ -299,7 +299,8 @@ static void lead_the_run(void)
         caches_bypass();
 }
 
-__attribute__((constructor)) static void load(int count, char **arguments)
+[[gnu::constructor]]
+static void load(int count, char **arguments)
 {
     int errno_before = errno;
     bool preloaded = loader_preloaded_us();
@@ -310,9 +311,9 @@ __attribute__((constructor)) static void load(int count, char **arguments)
     struct failure why;
     if (!settings_read(&settings, &why))
         start.unusable = why;
-    start.output = settings.output ? run_absolute_path(settings.output) : NULL;
+    start.output = settings.output ? run_absolute_path(settings.output) : nullptr;
     const char *report = getenv(VARIABLE_REPORT);
-    start.report = report ? strdup(report) : NULL;
+    start.report = report ? strdup(report) : nullptr;
     if (!(start.run = run_inherited())) {
         start.run = start.date;
         if (preloaded)
@@ -326,7 +327,8 @@ __attribute__((constructor)) static void load(int count, char **arguments)
 }
 
 /* Calls that come later still, from other libraries' destructors or from threads, follow the index. */
-__attribute__((destructor)) static void unload(void)
+[[gnu::destructor]]
+static void unload(void)
 {
     /* A signal handler that calls exit may have interrupted this thread with a lock held, or in the middle of
      * a block. The file is then left as after a crash. */

@@ -17,7 +17,7 @@ bool recorder_active(void);
 /* Whether the delay has passed and the signal has come, if either was asked for. */
 bool recorder_started(void);
 
-/* Creates the file if need be, and holds the writer (see writer_hold). NULL if recording has stopped. */
+/* Creates the file if need be, and holds the writer (see writer_hold). Null if recording has stopped. */
 struct writer *recorder_begin(void);
 
 /* Ends the hold. With `flush`, all that was written then survives a crash. */
@@ -29,7 +29,7 @@ void recorder_write(enum block_kind kind, uint64_t number, const void *message, 
 /* Stops recording and says why, once. The program goes on. */
 void recorder_fail(const char *reason);
 
-/* Stops recording if `pointer` is NULL, and returns it. */
+/* Stops recording if `pointer` is null, and returns it. */
 void *recorder_need(void *pointer);
 
 /* After each call that ended: gives --last its chance to drop old ones. */

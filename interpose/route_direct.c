@@ -54,7 +54,7 @@ cl_int route_blocking(struct launch *launch, const struct launch_request *reques
         return route_unobserved(launch, request, "the commands before it did not end well");
     }
     snapshot_inputs(launch, staging);
-    cl_event kernel = NULL;
+    cl_event kernel = nullptr;
     cl_int status = launch_submit(request, waits, &kernel);
     if (status) {
         snapshot_reject(launch, status, false);
@@ -63,8 +63,8 @@ cl_int route_blocking(struct launch *launch, const struct launch_request *reques
         if (event_status(kernel) == CL_COMPLETE)
             snapshot_outputs(launch, staging);
         else
-            snapshot_give_up(launch, event_status(kernel), NULL);
-        route_hand_over(launch, request, kernel, NULL);
+            snapshot_give_up(launch, event_status(kernel), nullptr);
+        route_hand_over(launch, request, kernel, nullptr);
         event_release(kernel);
     }
     staging_destroy(staging);

@@ -29,7 +29,7 @@ struct gated {
     atomic_bool failed, first_gate_open, closed;
 };
 
-#define GATED_OF(job, member) ((struct gated *)((char *)(job)-offsetof(struct gated, member)))
+#define GATED_OF(job, member) ((struct gated *)((char *)(job) - offsetof(struct gated, member)))
 
 static void gated_drop(struct gated *gated)
 {
@@ -45,9 +45,8 @@ static void open_first_gate(struct gated *gated)
 
 /* The events stay until both the marker and the kernel are done: PoCL 3 frees a failed command's event while
  * what it waited for still points to it. */
-static void tidy(struct job *job, struct staging *unused)
+static void tidy(struct job *job, struct staging *)
 {
-    (void)unused;
     struct gated *gated = GATED_OF(job, tidy);
     struct station *station = gated->station;
     cl_event events[] = {gated->entry, gated->first_gate, gated->kernel, gated->second_gate, gated->exit};
@@ -88,7 +87,7 @@ static void take_outputs(struct job *job, struct staging *staging)
     if (status == CL_COMPLETE)
         snapshot_outputs(gated->launch, staging);
     else
-        snapshot_give_up(gated->launch, status, NULL);
+        snapshot_give_up(gated->launch, status, nullptr);
     route_keep_handles(gated->launch, false);
     open_first_gate(gated);
     next.clSetUserEventStatus(gated->second_gate, CL_COMPLETE);
@@ -106,24 +105,21 @@ static void count_awaited(struct gated *gated, cl_int status)
         station_post(gated->station, &gated->take_inputs);
 }
 
-static void on_awaited(cl_event event, cl_int status, void *gated)
+static void on_awaited(cl_event, cl_int status, void *gated)
 {
-    (void)event;
     count_awaited(gated, status);
     gated_drop(gated);
 }
 
-static void on_entry(cl_event event, cl_int status, void *context)
+static void on_entry(cl_event, cl_int status, void *context)
 {
     struct gated *gated = context;
-    (void)event;
     count_awaited(gated, status);
     step_done(gated);
 }
 
-static void on_kernel_end(cl_event event, cl_int status, void *context)
+static void on_kernel_end(cl_event, cl_int, void *context)
 {
-    (void)event, (void)status;
     struct gated *gated = context;
     station_post(gated->station, &gated->take_outputs);
 }
@@ -144,12 +140,12 @@ static struct gated *prepare(struct launch *launch, const struct launch_request 
     struct queue *queue = request->queue;
     struct gated *gated = calloc(1, sizeof *gated);
     if (!gated)
-        return NULL;
-    if ((entry && !(gated->first_gate = next.clCreateUserEvent(queue->context, NULL))) ||
-        !(gated->second_gate = next.clCreateUserEvent(queue->context, NULL))) {
+        return nullptr;
+    if ((entry && !(gated->first_gate = next.clCreateUserEvent(queue->context, nullptr))) ||
+        !(gated->second_gate = next.clCreateUserEvent(queue->context, nullptr))) {
         event_release(gated->first_gate);
         free(gated);
-        return NULL;
+        return nullptr;
     }
     gated->take_inputs.run = take_inputs;
     gated->take_outputs.run = take_outputs;
@@ -187,11 +183,11 @@ static cl_int submit_behind_gate(struct gated *gated, const struct launch_reques
     events[count] = gated->entry;
     events[count + 1] = gated->first_gate;
     cl_int status = launch_submit(request, (struct waits){count + 2, events}, &gated->kernel);
-    gated->waits = count ? events : NULL;
+    gated->waits = count ? events : nullptr;
     for (; !status && gated->wait_count < count; gated->wait_count++)
         next.clRetainEvent(events[gated->wait_count]);
     if (status)
-        gated->kernel = NULL;
+        gated->kernel = nullptr;
     return status;
 }
 
@@ -202,7 +198,7 @@ static cl_int gate_both_halves(struct launch *launch, const struct launch_reques
     /* NVIDIA looks for unset arguments only once a launch is ready, and the program expects the error now. */
     bool doomed =
         launch->has_unset_argument && !(request->queue->known_device->description->type & CL_DEVICE_TYPE_CPU);
-    struct gated *gated = entry && !doomed ? prepare(launch, request, entry) : NULL;
+    struct gated *gated = entry && !doomed ? prepare(launch, request, entry) : nullptr;
     if (!gated) {
         event_release(entry);
         return route_unobserved(launch, request,
@@ -250,22 +246,22 @@ static cl_int run_eagerly(struct launch *launch, const struct launch_request *re
                           struct staging *staging)
 {
     const struct queue *queue = request->queue;
-    cl_event kernel = NULL;
+    cl_event kernel = nullptr;
     snapshot_inputs(launch, staging);
     cl_int status = launch_submit(request, request->waits, &kernel);
     if (status) {
         snapshot_reject(launch, status, false);
         return status;
     }
-    cl_event fetched = queue->lane.out_of_order ? NULL : staging_prefetch(staging, launch, queue->handle);
-    struct gated *gated = NULL;
+    cl_event fetched = queue->lane.out_of_order ? nullptr : staging_prefetch(staging, launch, queue->handle);
+    struct gated *gated = nullptr;
     if (completes_in_a_moment(queue, fetched ? fetched : kernel) &&
         (!fetched || event_status(kernel) == CL_COMPLETE)) {
         snapshot_outputs(launch, staging);
         request->queue->drained_by = queue->lane.out_of_order ? 0 : launch->span.entered;
-    } else if ((gated = prepare(launch, request, NULL))) {
+    } else if ((gated = prepare(launch, request, nullptr))) {
         for (size_t i = 0; i < launch->region_count; i++)
-            launch->regions[i].bytes = NULL;
+            launch->regions[i].bytes = nullptr;
         gated->kernel = kernel;
         gated->entry = fetched;
         close_behind(gated, request);
@@ -280,7 +276,7 @@ static cl_int run_eagerly(struct launch *launch, const struct launch_request *re
             next.clWaitForEvents(1, &fetched);
         snapshot_give_up(launch, CL_SUCCESS, "the driver refused the command that reads its outputs");
     }
-    route_hand_over(launch, request, kernel, NULL);
+    route_hand_over(launch, request, kernel, nullptr);
     event_release(fetched);
     event_release(kernel);
     return status;
@@ -291,14 +287,14 @@ cl_int route_gated(struct launch *launch, const struct launch_request *request, 
     struct queue *queue = request->queue;
     struct station *station = station_of(queue);
     if (!station)
-        return gate_both_halves(launch, request, NULL, stalls);
+        return gate_both_halves(launch, request, nullptr, stalls);
     if (!events_await_the_host())
         station_catch_up(station);
-    struct waits waits = stalls ? (struct waits){0} : request->waits;
-    struct staging *staging = !stalls && !settings.always_gate ? station_borrow(station) : NULL;
+    struct waits waits = stalls ? (struct waits){} : request->waits;
+    struct staging *staging = !stalls && !settings.always_gate ? station_borrow(station) : nullptr;
     bool idle = staging && !waits.count && queue->drained_by &&
                 queue->drained_by + 1 == launch->span.entered && races_see_everything();
-    cl_event entry = idle ? NULL : queue_mark_entry(queue, waits);
+    cl_event entry = idle ? nullptr : queue_mark_entry(queue, waits);
     bool ready = idle || (staging && entry && completes_in_a_moment(queue, entry));
     cl_int status = ready ? run_eagerly(launch, request, staging) : CL_SUCCESS;
     if (staging)

@@ -31,7 +31,7 @@ static struct launch *see_buffers(struct stop *stop)
     for (struct region *region = launch->regions; region < launch->regions + launch->listed_regions;
          region++) {
         const char *address = region->root->native_address;
-        region->bytes = NULL;
+        region->bytes = nullptr;
         for (size_t i = 0; address && i < stop->count; i++)
             if (stop->buffers[i] == address)
                 region->bytes = address + region->shape.offset;
@@ -41,12 +41,12 @@ static struct launch *see_buffers(struct stop *stop)
 
 static void before_kernel(void *stop)
 {
-    WITH_GUARD(true, snapshot_inputs(see_buffers(stop), NULL));
+    WITH_GUARD(true, snapshot_inputs(see_buffers(stop), nullptr));
 }
 
 static void after_kernel(void *stop)
 {
-    WITH_GUARD(true, snapshot_outputs(see_buffers(stop), NULL));
+    WITH_GUARD(true, snapshot_outputs(see_buffers(stop), nullptr));
 }
 
 /* The commands of one launch, each waiting for the last. */
@@ -66,10 +66,10 @@ static bool chain_start(struct chain *chain, struct launch *launch, const struct
     *chain = (struct chain){launch,
                             request->queue->handle,
                             request->waits,
-                            NULL,
+                            nullptr,
                             malloc(sizeof(struct stop) + 4 * most * sizeof(void *)),
                             0,
-                            NULL};
+                            nullptr};
     for (size_t i = 0; chain->roots && i < most; i++) {
         struct memory *root = launch->regions[i].root;
         size_t known = 0;
@@ -78,8 +78,8 @@ static bool chain_start(struct chain *chain, struct launch *launch, const struct
         if (root->handle && known == chain->count)
             chain->roots[chain->count++] = root;
     }
-    chain->room = chain->roots ? chain->roots + most : NULL;
-    return chain->roots != NULL;
+    chain->room = chain->roots ? chain->roots + most : nullptr;
+    return chain->roots != nullptr;
 }
 
 static void chain_advance(struct chain *chain, cl_event event)
@@ -94,14 +94,14 @@ static bool chain_add(struct chain *chain, native_kernel function, struct memory
     struct stop *stop = chain->room;
     cl_mem *handles = (cl_mem *)(stop->buffers + count);
     const void **places = (const void **)(handles + count);
-    *stop = (struct stop){chain->launch, count == 1 ? *roots : NULL, count};
+    *stop = (struct stop){chain->launch, count == 1 ? *roots : nullptr, count};
     for (size_t i = 0; i < count; i++) {
         stop->buffers[i] = handles[i] = roots[i]->handle;
         places[i] = &stop->buffers[i];
     }
-    cl_event event = NULL;
+    cl_event event = nullptr;
     if (next.clEnqueueNativeKernel(chain->queue, function, stop, sizeof *stop + count * sizeof(void *),
-                                   (cl_uint)count, count ? handles : NULL, count ? places : NULL,
+                                   (cl_uint)count, count ? handles : nullptr, count ? places : nullptr,
                                    chain->waits.count, chain->waits.events, &event))
         return false;
     chain_advance(chain, event);
@@ -122,21 +122,21 @@ static bool chain_add_inputs(struct chain *chain)
 }
 
 /* If the launch is not over by now, a command of its chain failed. Not every driver says how. */
-static void on_chain_end(cl_event event, cl_int status, void *context)
+static void on_chain_end(cl_event, cl_int status, void *context)
 {
-    (void)event;
     struct launch *launch = context;
     for (size_t i = 0; i < launch->listed_regions; i++)
         if (!launch->regions[i].root->native_address)
             launch->regions[i].root->located_on = 0;
-    WITH_GUARD(true, (snapshot_give_up(
-                          launch, status < 0 ? status : CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, NULL),
-                      launch_drop(launch)));
+    WITH_GUARD(true,
+               (snapshot_give_up(launch, status < 0 ? status : CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+                                 nullptr),
+                launch_drop(launch)));
 }
 
 static cl_int chain_add_kernel(struct chain *chain, const struct launch_request *request)
 {
-    cl_event kernel = NULL;
+    cl_event kernel = nullptr;
     cl_int status = launch_submit(request, chain->waits, &kernel);
     if (status) {
         snapshot_reject(chain->launch, status, !events_await_the_host() && !next.clFlush(chain->queue));
@@ -147,7 +147,7 @@ static cl_int chain_add_kernel(struct chain *chain, const struct launch_request 
     bool followed = chain_add(chain, after_kernel, chain->roots, chain->count);
     if (!followed)
         snapshot_give_up(chain->launch, CL_SUCCESS, "the driver refused the command that reads its outputs");
-    route_hand_over(chain->launch, request, kernel, followed ? chain->last : NULL);
+    route_hand_over(chain->launch, request, kernel, followed ? chain->last : nullptr);
     event_release(kernel);
     return status;
 }

@@ -5,7 +5,7 @@ static struct registry samplers = {.destroy = free};
 
 static cl_sampler note_sampler(cl_sampler handle)
 {
-    struct object *object = handle ? object_allocate(sizeof *object) : NULL;
+    struct object *object = handle ? object_allocate(sizeof *object) : nullptr;
     if (object)
         object_register(&samplers, object, handle);
     return handle;
@@ -18,9 +18,9 @@ bool sampler_find(const void *value, Cap__Sampler *sampler)
     cl_sampler handle = (cl_sampler)value;
     cl_bool normalized = CL_FALSE;
     cap__sampler__init(sampler);
-    next.clGetSamplerInfo(handle, CL_SAMPLER_NORMALIZED_COORDS, sizeof normalized, &normalized, NULL);
-    next.clGetSamplerInfo(handle, CL_SAMPLER_ADDRESSING_MODE, sizeof(cl_uint), &sampler->addressing, NULL);
-    next.clGetSamplerInfo(handle, CL_SAMPLER_FILTER_MODE, sizeof(cl_uint), &sampler->filter, NULL);
+    next.clGetSamplerInfo(handle, CL_SAMPLER_NORMALIZED_COORDS, sizeof normalized, &normalized, nullptr);
+    next.clGetSamplerInfo(handle, CL_SAMPLER_ADDRESSING_MODE, sizeof(cl_uint), &sampler->addressing, nullptr);
+    next.clGetSamplerInfo(handle, CL_SAMPLER_FILTER_MODE, sizeof(cl_uint), &sampler->filter, nullptr);
     sampler->normalized = normalized != CL_FALSE;
     return true;
 }

@@ -33,9 +33,9 @@ bool shared_any(void)
 static bool remove_one(struct extent range, const struct memory *only)
 {
     pthread_mutex_lock(&lock);
-    struct extent **node = tfind(&range, &tree, compare), *extent = node ? *node : NULL;
+    struct extent **node = tfind(&range, &tree, compare), *extent = node ? *node : nullptr;
     if (extent && only && extent->memory != only)
-        extent = NULL;
+        extent = nullptr;
     if (extent) {
         tdelete(extent, &tree, compare);
         count--;
@@ -56,13 +56,13 @@ static bool remove_one(struct extent range, const struct memory *only)
 
 static struct extent point(const void *address)
 {
-    return (struct extent){(uintptr_t)address, (uintptr_t)address + 1, NULL};
+    return (struct extent){(uintptr_t)address, (uintptr_t)address + 1, nullptr};
 }
 
 void *shared_note(Cap__Region__Kind kind, cl_context context, void *address, size_t size, cl_mem_flags flags)
 {
-    struct extent *extent = address && size ? recorder_need(malloc(sizeof *extent)) : NULL;
-    struct memory *memory = extent ? memory_create(kind, context, size, flags) : NULL;
+    struct extent *extent = address && size ? recorder_need(malloc(sizeof *extent)) : nullptr;
+    struct memory *memory = extent ? memory_create(kind, context, size, flags) : nullptr;
     if (!memory) {
         free(extent);
         return address;
@@ -72,11 +72,11 @@ void *shared_note(Cap__Region__Kind kind, cl_context context, void *address, siz
     object_register(&allocations, memory, memory);
     *extent = (struct extent){(uintptr_t)address, (uintptr_t)address + size, memory};
     /* What was there went with its context, or by a command whose end we have not heard of yet. */
-    while (remove_one(*extent, NULL)) {
+    while (remove_one(*extent, nullptr)) {
     }
     memory_note(memory, CAP__COMMAND__TYPE__CREATE, false);
     pthread_mutex_lock(&lock);
-    bool added = tsearch(extent, &tree, compare) != NULL;
+    bool added = tsearch(extent, &tree, compare) != nullptr;
     count += added;
     lowest = extent->start < lowest ? extent->start : lowest;
     highest = extent->end > highest ? extent->end : highest;
@@ -84,7 +84,7 @@ void *shared_note(Cap__Region__Kind kind, cl_context context, void *address, siz
     if (!added) {
         object_drop(memory);
         free(extent);
-        recorder_need(NULL);
+        recorder_need(nullptr);
     }
     return address;
 }
@@ -100,11 +100,11 @@ void shared_forget(const void *address)
 struct memory *shared_find(const void *address)
 {
     if (!count)
-        return NULL;
+        return nullptr;
     struct extent key = point(address);
     pthread_mutex_lock(&lock);
-    struct extent **node = key.end ? tfind(&key, &tree, compare) : NULL;
-    struct memory *memory = node ? object_hold((*node)->memory) : NULL;
+    struct extent **node = key.end ? tfind(&key, &tree, compare) : nullptr;
+    struct memory *memory = node ? object_hold((*node)->memory) : nullptr;
     pthread_mutex_unlock(&lock);
     return memory;
 }
@@ -120,7 +120,7 @@ void shared_scan(const void *data, size_t size, void (*found)(void *context, str
 {
     uintptr_t low = lowest, span = highest - low, last = 0, last_size = 0;
     for (size_t at = 0; at + sizeof(uintptr_t) <= size; at += sizeof(uintptr_t)) {
-        const char *pointer = NULL;
+        const char *pointer = nullptr;
         memcpy(&pointer, (const char *)data + at, sizeof pointer);
         if ((uintptr_t)pointer - low > span || (uintptr_t)pointer - last < last_size)
             continue;
@@ -153,9 +153,8 @@ void hook_clSVMFree(cl_context context, void *pointer)
     next.clSVMFree(context, pointer);
 }
 
-static void forget_when_freed(cl_event event, cl_int status, void *context)
+static void forget_when_freed(cl_event, cl_int, void *context)
 {
-    (void)event, (void)status;
     struct memory *memory = context;
     WITH_GUARD(true, (remove_one(point(memory->address), memory), object_drop(memory)));
 }

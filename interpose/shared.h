@@ -4,13 +4,13 @@
 
 #include "interpose/commands.h"
 
-/* Notes a new allocation, unless `address` is NULL, and returns `address`. */
+/* Notes a new allocation, unless `address` is null, and returns `address`. */
 void *shared_note(Cap__Region__Kind kind, cl_context context, void *address, size_t size, cl_mem_flags flags);
 
 /* Before the allocation at `address` is freed: waits for a snapshot that is reading it. */
 void shared_forget(const void *address);
 
-/* The allocation that holds `address`, held for the caller, or NULL. */
+/* The allocation that holds `address`, held for the caller, or null. */
 struct memory *shared_find(const void *address);
 
 /* The same, but a pointer just past the end of an allocation counts too. */

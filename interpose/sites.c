@@ -23,11 +23,11 @@ static void write_site(const struct site *site)
 {
     Cap__Frame frames[DEPTH], *listed[DEPTH];
     Cap__Site record = CAP__SITE__INIT;
-    char *program = realpath("/proc/self/exe", NULL);
+    char *program = realpath("/proc/self/exe", nullptr);
     record.frames = listed;
     for (size_t i = 0; i < DEPTH && site->stack[i]; i++) {
         Dl_info info;
-        struct link_map *module = NULL;
+        struct link_map *module = nullptr;
         if (!dladdr1(site->stack[i], &info, (void **)&module, RTLD_DL_LINKMAP) ||
             loader_is_plumbing(info.dli_fname))
             continue;
@@ -45,8 +45,8 @@ uint64_t site_of_caller(void)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static struct site *sites;
-    void *stack[DEPTH] = {0};
-    struct site *site = NULL;
+    void *stack[DEPTH] = {};
+    struct site *site = nullptr;
     backtrace(stack, DEPTH);
     pthread_mutex_lock(&lock);
     HASH_FIND(hh, sites, stack, sizeof stack, site);
@@ -58,7 +58,7 @@ uint64_t site_of_caller(void)
             write_site(site);
         } else {
             free(site);
-            site = NULL;
+            site = nullptr;
         }
     }
     pthread_mutex_unlock(&lock);

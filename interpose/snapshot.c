@@ -26,7 +26,7 @@ struct region region_of(struct memory *memory, int argument)
     region.shape.size = memory->size;
     region.shape.flags = root->flags;
     region.shape.address = root->handle ? 0 : (uintptr_t)root->address;
-    region.shape.image = root->is_image ? &root->image : NULL;
+    region.shape.image = root->is_image ? &root->image : nullptr;
     return region;
 }
 
@@ -86,7 +86,7 @@ static void note_pointer(void *context, struct memory *memory)
     if (ARRAY_ADD(pass->found, pass->found_count, memory))
         object_hold(memory);
     else
-        recorder_need(NULL);
+        recorder_need(nullptr);
 }
 
 static void add_found_regions(struct pass *pass)
@@ -100,7 +100,7 @@ static void add_found_regions(struct pass *pass)
         if (known == launch->region_count && known >= REGION_LIMIT)
             blame(pass, &region, "is in too many allocations", "");
         if (known < launch->region_count || known >= REGION_LIMIT ||
-            !(races_add_region(launch, region) || recorder_need(NULL)))
+            !(races_add_region(launch, region) || recorder_need(nullptr)))
             region_drop(&region);
         object_drop(pass->found[i]);
     }
@@ -119,12 +119,14 @@ static bool read_region(struct pass *pass, const struct region *region)
 {
     uint64_t size = region->shape.size;
     bool changes_only = store_holds(pass->writer, pass->track) && !pass->launch->reaches_pointers;
-    const char *bytes = region->root->handle ? region->bytes : pass->staging ? NULL : region->root->address;
+    const char *bytes = region->root->handle ? region->bytes
+                        : pass->staging      ? nullptr
+                                             : region->root->address;
     if (!store_begin(pass->writer, pass->track, size))
         return false;
     cl_int status = CL_SUCCESS;
     if (bytes)
-        consume(pass, (struct pieces){bytes, chunk_count(size), 0, NULL}, size);
+        consume(pass, (struct pieces){bytes, chunk_count(size), 0, nullptr}, size);
     else
         status = pass->staging ? staging_read(pass->staging, region, pass->track, changes_only, consume, pass)
                                : CL_INVALID_MEM_OBJECT;
@@ -150,7 +152,7 @@ static uint64_t snapshot_region(struct pass *pass, size_t index)
     if (member->freed)
         blame(pass, region, "was freed before the launch ended", "");
     bool read = !member->freed && (untouched || read_region(pass, region));
-    member->stamp = read && !pass->inputs ? stamp : (struct stamp){0};
+    member->stamp = read && !pass->inputs ? stamp : (struct stamp){};
     if (pass->inputs)
         region->before = track->hash;
     region->changed = !hash_equal(region->before, track->hash);
@@ -165,7 +167,7 @@ static void snapshot_regions(struct pass *pass)
     for (size_t i = 0; i < pass->launch->region_count; i++) {
         uint64_t blob = snapshot_region(pass, i);
         if (!ARRAY_ADD(pass->blobs, pass->blob_count, blob))
-            recorder_need(NULL);
+            recorder_need(nullptr);
         add_found_regions(pass);
     }
     free(pass->found);
@@ -177,7 +179,7 @@ static void write_inputs(struct pass *pass)
     Cap__Inputs record = CAP__INPUTS__INIT;
     for (size_t i = launch->listed_regions; i < launch->region_count; i++)
         if (!ARRAY_ADD(record.reached, record.n_reached, &launch->regions[i].shape))
-            recorder_need(NULL);
+            recorder_need(nullptr);
     record.time = recorder_time();
     record.contents = pass->blobs;
     record.n_contents = pass->blob_count;
@@ -296,5 +298,5 @@ void snapshot_reject(struct launch *launch, cl_int status, bool inputs_coming)
     while (inputs_coming && launch->phase == AWAITING_INPUTS &&
            !pthread_cond_clockwait(&launch->advanced, &launch->lock, CLOCK_MONOTONIC, &deadline)) {
     }
-    end_without_outputs(launch, status, true, NULL);
+    end_without_outputs(launch, status, true, nullptr);
 }

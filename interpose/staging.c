@@ -34,9 +34,9 @@ struct transfer {
 struct staging *staging_create(cl_context context, cl_device_id device)
 {
     struct staging *staging = calloc(1, sizeof *staging);
-    if (!staging || !(staging->queue = next.clCreateCommandQueue(context, device, 0, NULL))) {
+    if (!staging || !(staging->queue = next.clCreateCommandQueue(context, device, 0, nullptr))) {
         free(staging);
-        return NULL;
+        return nullptr;
     }
     staging->context = context;
     staging->platform = platform_of_device(device);
@@ -47,21 +47,23 @@ struct staging *staging_create(cl_context context, cl_device_id device)
 static void unpin(struct staging *staging, struct pinned *pinned)
 {
     if (pinned->bytes) {
-        next.clEnqueueUnmapMemObject(staging->queue, pinned->handle, pinned->bytes, 0, NULL, NULL);
+        next.clEnqueueUnmapMemObject(staging->queue, pinned->handle, pinned->bytes, 0, nullptr, nullptr);
         next.clFinish(staging->queue);
     }
     if (pinned->handle)
         next.clReleaseMemObject(pinned->handle);
-    *pinned = (struct pinned){0};
+    *pinned = (struct pinned){};
 }
 
 static cl_int pin(struct staging *staging, struct pinned *pinned, size_t size)
 {
     cl_int status = CL_SUCCESS;
     unpin(staging, pinned);
-    if ((pinned->handle = next.clCreateBuffer(staging->context, CL_MEM_ALLOC_HOST_PTR, size, NULL, &status)))
-        pinned->bytes = next.clEnqueueMapBuffer(staging->queue, pinned->handle, CL_TRUE,
-                                                CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, NULL, NULL, &status);
+    if ((pinned->handle =
+             next.clCreateBuffer(staging->context, CL_MEM_ALLOC_HOST_PTR, size, nullptr, &status)))
+        pinned->bytes =
+            next.clEnqueueMapBuffer(staging->queue, pinned->handle, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                    size, 0, nullptr, nullptr, &status);
     return status;
 }
 
@@ -69,7 +71,7 @@ static void drop_relay(struct staging *staging)
 {
     if (staging->relay)
         next.clReleaseMemObject(staging->relay);
-    staging->relay = NULL;
+    staging->relay = nullptr;
 }
 
 void staging_destroy(struct staging *staging)
@@ -114,9 +116,9 @@ static cl_int fetch_rows(struct staging *staging, const struct memory *image, ui
         if (count == shape->rows)
             count *= extent[2] = (end - row) / shape->rows;
         status = slot ? next.clEnqueueReadImage(staging->queue, image->handle, CL_FALSE, origin, extent, 0, 0,
-                                                slot + place, 0, NULL, NULL)
+                                                slot + place, 0, nullptr, nullptr)
                       : next.clEnqueueCopyImageToBuffer(staging->queue, image->handle, staging->relay, origin,
-                                                        extent, place, 0, NULL, NULL);
+                                                        extent, place, 0, nullptr, nullptr);
     }
     return status;
 }
@@ -131,32 +133,34 @@ static cl_int fetch_source(struct staging *staging, struct source source, char *
     uint64_t offset = source.start;
     size_t length = source.length;
     if (root->kind == CAP__REGION__KIND__SVM)
-        return next.clEnqueueSVMMemcpy(queue, CL_FALSE, to, root->address + offset, length, 0, NULL, done);
+        return next.clEnqueueSVMMemcpy(queue, CL_FALSE, to, root->address + offset, length, 0, nullptr, done);
     if (!handle)
         return REAL(staging->platform, clEnqueueMemcpyINTEL)(queue, CL_FALSE, to, root->address + offset,
-                                                             length, 0, NULL, done);
+                                                             length, 0, nullptr, done);
 
     cl_int status = CL_SUCCESS;
     bool direct = host_may_read(source.memory);
     if (!direct && !staging->relay &&
-        !(staging->relay = next.clCreateBuffer(staging->context, 0, staging->slot_size, NULL, &status)))
+        !(staging->relay = next.clCreateBuffer(staging->context, 0, staging->slot_size, nullptr, &status)))
         return status;
     if (root->is_image) {
         size_t row_size = root->image.width * root->image.pixel_size;
         uint64_t first = offset / row_size, end = (offset + length + row_size - 1) / row_size;
         *skip = offset - first * row_size;
         length = (end - first) * row_size;
-        status = fetch_rows(staging, root, first, end, direct ? to : NULL);
+        status = fetch_rows(staging, root, first, end, direct ? to : nullptr);
         if (direct)
-            return status ? status : next.clEnqueueMarkerWithWaitList(queue, 0, NULL, done);
+            return status ? status : next.clEnqueueMarkerWithWaitList(queue, 0, nullptr, done);
     } else if (!direct) {
-        status = next.clEnqueueCopyBuffer(queue, handle, staging->relay, offset, 0, length, 0, NULL, NULL);
+        status =
+            next.clEnqueueCopyBuffer(queue, handle, staging->relay, offset, 0, length, 0, nullptr, nullptr);
     }
     return status ? status
                   : next.clEnqueueReadBuffer(queue, direct ? handle : staging->relay, CL_FALSE,
-                                             direct ? offset : 0, length, to, 0, NULL, done);
+                                             direct ? offset : 0, length, to, 0, nullptr, done);
 }
 
+// NOLINTBEGIN(clang-analyzer-core.NullPointerArithm): it misses that read_chunks gives a transfer its slot
 /* Enqueues the reading of some bytes of a region to `to`. */
 static cl_int fetch(struct staging *staging, const struct region *region, uint64_t offset, size_t length,
                     char *to, size_t *skip, cl_event *done)
@@ -167,7 +171,7 @@ static cl_int fetch(struct staging *staging, const struct region *region, uint64
         bool last = source.length >= length - fetched;
         if (last)
             source.length = length - fetched;
-        status = fetch_source(staging, source, to + fetched, skip, last ? done : NULL);
+        status = fetch_source(staging, source, to + fetched, skip, last ? done : nullptr);
         fetched += source.length;
     }
     return status;
@@ -184,12 +188,13 @@ static cl_int start_transfer(struct staging *staging, const struct region *regio
         size_t length = (end - first - 1) * CHUNK_SIZE + chunk_length(region->shape.size, indexes[end - 1]);
         status =
             fetch(staging, region, indexes[first] * CHUNK_SIZE, length, transfer->slot + transfer->length,
-                  &transfer->skip, end == transfer->count ? &transfer->done : NULL);
+                  &transfer->skip, end == transfer->count ? &transfer->done : nullptr);
         transfer->length += length;
     }
     next.clFlush(staging->queue);
     return status;
 }
+// NOLINTEND(clang-analyzer-core.NullPointerArithm)
 
 static cl_int read_chunks(struct staging *staging, const struct region *region, const struct changes *changes,
                           staging_consumer *consume, void *context)
@@ -198,7 +203,7 @@ static cl_int read_chunks(struct staging *staging, const struct region *region, 
     size_t spare =
         region->root->is_image ? 2 * region->root->image.width * region->root->image.pixel_size : 0;
     cl_int status = changes->count ? reserve_slots(staging, window * CHUNK_SIZE + spare) : CL_SUCCESS;
-    struct transfer transfers[SLOTS] = {0};
+    struct transfer transfers[SLOTS] = {};
     bool wanted = true;
     /* Each round starts one window and consumes the one before it. */
     for (size_t place = 0, round = 0; !status && wanted && place < changes->count + window;
@@ -216,7 +221,7 @@ static cl_int read_chunks(struct staging *staging, const struct region *region, 
                 context, (struct pieces){arrived->slot + arrived->skip, arrived->count, 0, arrived->indexes},
                 arrived->length);
         event_release(arrived->done);
-        arrived->done = NULL;
+        arrived->done = nullptr;
     }
     if (status || !wanted)
         next.clFinish(staging->queue);
@@ -232,7 +237,7 @@ cl_int staging_read(struct staging *staging, const struct region *region, struct
     if (!changes_find(&changes, &staging->finder, region, track, changes_only))
         return CL_OUT_OF_HOST_MEMORY;
     cl_int status = read_chunks(staging, region, &changes, consume, context);
-    changes_finish(&changes, &staging->finder, region, status ? NULL : track);
+    changes_finish(&changes, &staging->finder, region, status ? nullptr : track);
     return status;
 }
 
@@ -246,21 +251,21 @@ cl_event staging_prefetch(struct staging *staging, struct launch *launch, cl_com
         struct source source = region_source(region, 0);
         if (region->root->kind != CAP__REGION__KIND__BUFFER || source.length < region->shape.size ||
             !host_may_read(source.memory))
-            return NULL;
+            return nullptr;
         needed += region->shape.size + ALIGNMENT;
     }
     if (needed > room || (!staging->prefetched.bytes && pin(staging, &staging->prefetched, room)))
-        return NULL;
-    cl_event last = NULL;
+        return nullptr;
+    cl_event last = nullptr;
     char *place = staging->prefetched.bytes;
     for (struct region *region = launch->regions; region < end; region++) {
         struct source source = region_source(region, 0);
         if (!next.clEnqueueReadBuffer(queue, source.memory->handle, CL_FALSE, source.start, source.length,
-                                      place, 0, NULL, region + 1 == end ? &last : NULL))
+                                      place, 0, nullptr, region + 1 == end ? &last : nullptr))
             region->bytes = place;
         place += (region->shape.size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     }
     for (struct region *region = launch->regions; !last && region < end; region++)
-        region->bytes = NULL;
+        region->bytes = nullptr;
     return last;
 }

@@ -7,7 +7,7 @@
 
 struct staging;
 
-/* NULL if the driver gives no queue. */
+/* Null if the driver gives no queue. */
 struct staging *staging_create(cl_context context, cl_device_id device);
 void staging_destroy(struct staging *staging);
 
@@ -21,7 +21,7 @@ cl_int staging_read(struct staging *staging, const struct region *region, struct
                     bool changes_only, staging_consumer *consume, void *context);
 
 /* If the launch's regions are small buffers, enqueues their reads on an in-order queue, and points their
- * `bytes` at where they will be. Returns the last read's event, or NULL. That must end before the next call.
+ * `bytes` at where they will be. Returns the last read's event, or null. That must end before the next call.
  */
 cl_event staging_prefetch(struct staging *staging, struct launch *launch, cl_command_queue queue);
 

@@ -61,7 +61,7 @@ static void *serve(void *context)
             pthread_cond_broadcast(&idle);
     }
     pthread_mutex_unlock(&lock);
-    return NULL;
+    return nullptr;
 }
 
 /* A station lets the program go on, and then tidies up. The driver must not be torn down meanwhile. */
@@ -82,7 +82,7 @@ static struct station *start(const struct queue *queue)
     static atomic_flag registered = ATOMIC_FLAG_INIT;
     struct station *station = calloc(1, sizeof *station);
     if (!station)
-        return NULL;
+        return nullptr;
     *station = (struct station){.context = queue->context,
                                 .device = queue->device,
                                 .posted = PTHREAD_COND_INITIALIZER,
@@ -93,7 +93,7 @@ static struct station *start(const struct queue *queue)
     if (!(station->staging = staging_create(queue->context, queue->device)) ||
         !pool_start_thread(&station->thread, serve, station)) {
         destroy(station);
-        return NULL;
+        return nullptr;
     }
     if (!atomic_flag_test_and_set(&registered))
         atexit(await_idle);
@@ -140,7 +140,7 @@ void station_drop(struct station *station)
         station->closes_itself = true;
         pthread_detach(station->thread);
     } else if (last) {
-        pthread_join(station->thread, NULL);
+        pthread_join(station->thread, nullptr);
         destroy(station);
     }
 }
@@ -181,11 +181,11 @@ struct staging *station_borrow(struct station *station)
     struct timespec deadline = clock_timespec(clock_now() + SECOND / 1000);
     if (station->pending || pthread_equal(station->thread, pthread_self()) ||
         pthread_mutex_clocklock(&station->working, CLOCK_MONOTONIC, &deadline))
-        return NULL;
+        return nullptr;
     if (!station->pending)
         return station->staging;
     station_return(station);
-    return NULL;
+    return nullptr;
 }
 
 void station_return(struct station *station)
@@ -203,10 +203,10 @@ void station_post(struct station *station, struct job *job)
 
 void stations_after_fork(void)
 {
-    pthread_mutex_init(&lock, NULL);
-    pthread_cond_init(&idle, NULL);
-    pthread_cond_init(&caught_up, NULL);
-    stations = NULL;
+    pthread_mutex_init(&lock, nullptr);
+    pthread_cond_init(&idle, nullptr);
+    pthread_cond_init(&caught_up, nullptr);
+    stations = nullptr;
     busy = 0;
     forks++;
 }

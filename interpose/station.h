@@ -14,12 +14,12 @@ struct job {
     void (*run)(struct job *job, struct staging *staging);
 };
 
-/* The queue's station, with its `launching` lock held. NULL if none can be started. */
+/* The queue's station, with its `launching` lock held. Null if none can be started. */
 struct station *station_of(struct queue *queue);
 
 struct station *station_hold(struct station *station);
 
-/* The last drop lets go of the context. Accepts NULL. Not from a driver's callback. */
+/* The last drop lets go of the context. Accepts null. Not from a driver's callback. */
 void station_drop(struct station *station);
 
 /* Launches that have gone to the station and have yet to end. */
@@ -30,7 +30,7 @@ void station_launch_ended(struct station *station);
  * of the number of commands that are held back. */
 void station_catch_up(struct station *station);
 
-/* The staging area, for the caller's own use until station_return; NULL if the station has work pending. */
+/* The staging area, for the caller's own use until station_return; null if the station has work pending. */
 struct staging *station_borrow(struct station *station);
 void station_return(struct station *station);
 

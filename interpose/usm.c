@@ -9,7 +9,7 @@ static void *refuse(cl_int *status)
 {
     if (status)
         *status = CL_INVALID_CONTEXT;
-    return NULL;
+    return nullptr;
 }
 
 static void *allocate_on_host(cl_context context, const cl_mem_properties_intel *properties, size_t size,
@@ -68,7 +68,7 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, const void *pointer)
     clSetKernelArgMemPointerINTEL_fn real = REAL(platform_of_kernel(kernel), clSetKernelArgMemPointerINTEL);
     cl_int status = real ? real(kernel, index, pointer) : CL_INVALID_KERNEL;
     if (!status)
-        argument_set_pointer(kernel, index, pointer, NULL);
+        argument_set_pointer(kernel, index, pointer, nullptr);
     return status;
 }
 
@@ -138,4 +138,4 @@ static cl_int advise(cl_command_queue queue, const void *pointer, size_t size, c
 EACH_FUNCTION(EXTENSION_HOOK)
 
 #define ROW(result, name, ...) {#name, name##_hook},
-const struct extension_hook USM_HOOKS[] = {EACH_FUNCTION(ROW){NULL, NULL}};
+const struct extension_hook USM_HOOKS[] = {EACH_FUNCTION(ROW){nullptr, nullptr}};

@@ -33,9 +33,9 @@ enum reach { REACHED_NOTHING, REACHED_GROUPS, REACHED_ALL };
 struct checker *checker_create(struct fleet *fleet, struct failure *why)
 {
     struct simulator *simulator = simulator_create(fleet, why);
-    struct checker *checker = simulator ? NEW(struct checker) : NULL;
+    struct checker *checker = simulator ? NEW(struct checker) : nullptr;
     if (checker)
-        *checker = (struct checker){fleet->reader, simulator, NULL};
+        *checker = (struct checker){fleet->reader, simulator, nullptr};
     return checker;
 }
 
@@ -84,7 +84,7 @@ static void start_over(struct result *result)
     findings_free(&result->findings);
     free(result->printed);
     free(result->reason);
-    result->printed = result->reason = NULL;
+    result->printed = result->reason = nullptr;
 }
 
 /* Goes by the time of the last work-group. */
@@ -101,7 +101,7 @@ static bool whole_fits(struct check *check)
     if (!ran && simulation->verdict != VERDICT_TIMEOUT) {
         start_over(simulation->result);
         free(simulation->result->log);
-        simulation->result->log = NULL;
+        simulation->result->log = nullptr;
         return true;
     }
     if (ran)
@@ -113,9 +113,9 @@ static bool check_whole(struct check *check)
 {
     struct simulation *simulation = &check->simulation;
     if (!simulation_run(simulation, !simulation->plan->debug && races_fit(check) ? PASS_RACES : PASS_BOUNDS,
-                        NULL, 0, share_of_time(check, simulation->grid.count > 1 ? 2 : 1)))
+                        nullptr, 0, share_of_time(check, simulation->grid.count > 1 ? 2 : 1)))
         return false;
-    if (!check->watched && !simulation_run(simulation, PASS_UNINITIALIZED, NULL, 0, check->deadline))
+    if (!check->watched && !simulation_run(simulation, PASS_UNINITIALIZED, nullptr, 0, check->deadline))
         note_unchecked(check, "uninitialised values");
     return true;
 }
@@ -228,7 +228,7 @@ static void conclude(struct checker *checker, const struct check *check, enum re
     const struct simulation *simulation = &check->simulation;
     const struct call *call = simulation->types->call;
     struct result *result = simulation->result;
-    bool partly = result->reason != NULL;
+    bool partly = result->reason != nullptr;
     if (reach == REACHED_NOTHING) {
         result_conclude(
             result, simulation->verdict == VERDICT_UNSUPPORTED ? VERDICT_UNSUPPORTED : VERDICT_ERROR,
@@ -242,7 +242,7 @@ static void conclude(struct checker *checker, const struct check *check, enum re
                        simulation->plan->tolerance);
     } else {
         result_conclude(result, VERDICT_RAN,
-                        check->watched && reach == REACHED_GROUPS ? "only some work-groups" : NULL);
+                        check->watched && reach == REACHED_GROUPS ? "only some work-groups" : nullptr);
     }
     result->checked = !check->watched;
     result->status = result->findings.count                                      ? EXIT_FOUND

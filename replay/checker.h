@@ -8,9 +8,9 @@
 
 struct check_plan {
     uint64_t budget;            /* nanoseconds for the call */
-    const struct group *groups; /* to run instead of the whole launch or a sample; may be NULL */
+    const struct group *groups; /* to run instead of the whole launch or a sample; may be null */
     size_t group_count;
-    const struct trial *trial; /* its edited builds are used; may be NULL */
+    const struct trial *trial; /* its edited builds are used; may be null */
     const struct tolerance *tolerance;
     const char *wrapper; /* as for an engine */
     bool debug;          /* opens Oclgrind's debugger instead of checking */

@@ -20,10 +20,10 @@ static bool same_bare_name(const char *a, const char *b)
 /* Two files may register one driver. */
 static void add(struct drivers *drivers, const char *library)
 {
-    char *real = strchr(library, '/') ? realpath(library, NULL) : NULL;
+    char *real = strchr(library, '/') ? realpath(library, nullptr) : nullptr;
     bool known = !*library;
     for (size_t i = 0; !known && i < drivers->count; i++) {
-        char *other = real ? realpath(drivers->libraries[i], NULL) : NULL;
+        char *other = real ? realpath(drivers->libraries[i], nullptr) : nullptr;
         known = !strcmp(drivers->libraries[i], library) || same_bare_name(drivers->libraries[i], library) ||
                 (other && !strcmp(other, real));
         free(other);
@@ -49,8 +49,8 @@ static void add_registered(struct drivers *drivers, const char *path)
 
 static bool add_folder(struct drivers *drivers, const char *folder)
 {
-    struct dirent **entries = NULL;
-    int count = scandir(folder, &entries, NULL, alphasort);
+    struct dirent **entries = nullptr;
+    int count = scandir(folder, &entries, nullptr, alphasort);
     for (int i = 0; i < count; i++) {
         char *path = FORMAT("%s/%s", folder, entries[i]->d_name);
         if (text_ends(path, ".icd"))
@@ -68,7 +68,7 @@ static void add_oclgrind(struct drivers *drivers)
     for (size_t i = 0; i < drivers->count; i++)
         if (text_ends(drivers->libraries[i], OCLGRIND))
             return;
-    char *program = place_on_path("oclgrind"), *real = program ? realpath(program, NULL) : NULL;
+    char *program = place_on_path("oclgrind"), *real = program ? realpath(program, nullptr) : nullptr;
     const char *prefix = real ? dirname(dirname(real)) : "/usr";
     for (size_t i = 0, before = drivers->count; i < COUNT(folders) && drivers->count == before; i++) {
         char *path = FORMAT("%s/%s/" OCLGRIND, prefix, folders[i]);
@@ -83,12 +83,12 @@ static void add_oclgrind(struct drivers *drivers)
 static const char *variable(const char *name)
 {
     const char *value = getenv(name);
-    return value && *value ? value : NULL;
+    return value && *value ? value : nullptr;
 }
 
 struct drivers drivers_find(void)
 {
-    struct drivers drivers = {0};
+    struct drivers drivers = {};
     char *files = COPY(variable("OCL_ICD_FILENAMES") ? variable("OCL_ICD_FILENAMES") : "");
     for (char *rest = files, *file; (file = strsep(&rest, ":"));)
         add(&drivers, file);
@@ -99,7 +99,7 @@ struct drivers drivers_find(void)
     if (!chosen) {
         add_folder(&drivers, folder);
         char *conda =
-            variable("CONDA_PREFIX") ? FORMAT("%s/etc/OpenCL/vendors", variable("CONDA_PREFIX")) : NULL;
+            variable("CONDA_PREFIX") ? FORMAT("%s/etc/OpenCL/vendors", variable("CONDA_PREFIX")) : nullptr;
         if (conda)
             add_folder(&drivers, conda);
         free(conda);
@@ -120,5 +120,5 @@ void drivers_free(struct drivers *drivers)
     for (size_t i = 0; i < drivers->count; i++)
         free(drivers->libraries[i]);
     free(drivers->libraries);
-    *drivers = (struct drivers){0};
+    *drivers = (struct drivers){};
 }

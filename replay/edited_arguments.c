@@ -40,7 +40,7 @@ static bool read_file(const struct subject *subject, const char *name, struct fa
         return FAIL(why,
                     "only .npy and raw bytes are read; 'clcap dump --format npy' gives a file to start from");
     /* The shell leaves a tilde alone after the @. */
-    const char *home = text_starts(name, "~/") ? getenv("HOME") : NULL;
+    const char *home = text_starts(name, "~/") ? getenv("HOME") : nullptr;
     char *path = home ? FORMAT("%s%s", home, name + 1) : COPY(name);
     size_t size = 0;
     char *file = text_read_file(path, BLOB_SIZE_LIMIT, &size);
@@ -108,8 +108,8 @@ static bool edit_memory(struct subject subject, const Cap__Argument *argument, s
         return FAIL(why, "the call has no inputs to change");
     uint64_t *before = &call->inputs->contents[region],
              *after = call->outputs && region < call->outputs->n_contents ? &call->outputs->contents[region]
-                                                                          : NULL;
-    struct blob_prefix old, ended = {0};
+                                                                          : nullptr;
+    struct blob_prefix old, ended = {};
     if (!contents_peek(fleet->reader, *before, &old, why) ||
         (after && !contents_peek(fleet->reader, *after, &ended, why)) ||
         !contents_open(&contents, fleet->reader, *before, why))
@@ -117,7 +117,7 @@ static bool edit_memory(struct subject subject, const Cap__Argument *argument, s
     uint8_t *bytes = NEW_ARRAY(uint8_t, contents.size);
     bool sound = contents.size == call->launch->regions[region]->size ||
                  FAIL(why, "the contents of a region do not have its size");
-    subject.bytes = sound ? bytes + argument->offset : NULL;
+    subject.bytes = sound ? bytes + argument->offset : nullptr;
     subject.size = argument->size;
     subject.is_array = true;
     if ((sound = sound && contents_read(&contents, 0, contents.size, bytes, why) && assign(&subject, why))) {

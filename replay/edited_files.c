@@ -27,7 +27,7 @@ static void decode(struct edited_file *file)
 static char *read_all(const char *name, size_t *size)
 {
     struct stat status;
-    FILE *pipe = !stat(name, &status) && S_ISFIFO(status.st_mode) ? fopen(name, "re") : NULL;
+    FILE *pipe = !stat(name, &status) && S_ISFIFO(status.st_mode) ? fopen(name, "re") : nullptr;
     if (!pipe)
         return text_read_file(name, CONTENTS_LOAD_LIMIT, size);
     struct text_stream stream;
@@ -45,16 +45,16 @@ const struct edited_file *edited_files_load(struct edited_files *files, const ch
     for (size_t i = 0; i < files->count; i++)
         if (!strcmp(files->items[i]->name, name))
             return files->items[i];
-    struct edited_file file = {0};
+    struct edited_file file = {};
     if (!(file.text = read_all(name, &file.size))) {
         failure_set(why, "--source: cannot read %s: %m", name);
-        return NULL;
+        return nullptr;
     }
     decode(&file);
     if (strlen(file.text) < file.size) {
         failure_set(why, "--source: %s is not source text; save it as UTF-8", name);
         free(file.text);
-        return NULL;
+        return nullptr;
     }
     file.name = COPY(name);
     file.blob = edits_store(files->fleet, file.size ? file.text : "\n", file.size ? file.size : 1);
@@ -105,7 +105,7 @@ static void quote(const struct edited_files *files, uint32_t line, struct source
         if (path_shared_parts(source->file, label) >=
             path_shared_parts(label, label) - text_starts(label, "./")) {
             for (uint32_t number = 1; number < line && *text; number++)
-                text = strchrnul(text, '\n') + (strchr(text, '\n') != NULL);
+                text = strchrnul(text, '\n') + (strchr(text, '\n') != nullptr);
             text += strspn(text, " \t");
             source_line_free(source);
             *source = (struct source_line){0, -1, line, COPY(files->items[i]->name),

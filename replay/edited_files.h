@@ -11,7 +11,7 @@ struct edited_files {
         char *name, *text; /* in UTF-8, with no byte order mark */
         size_t size;
         uint64_t blob;
-    } * *items;
+    } **items;
     size_t count;
     const char **used; /* the paths given that replaced something */
     size_t used_count;

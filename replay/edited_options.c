@@ -3,13 +3,13 @@
 #include "analysis/options.h"
 #include "base/must.h"
 
-/* The name of the macro that word `index` defines or undefines, for the caller to free; or NULL. */
+/* The name of the macro that word `index` defines or undefines, for the caller to free; or null. */
 static char *macro_at(const struct words *words, size_t index)
 {
     size_t skip = 0;
     const struct word *word = words_value(words, &index, "-D", &skip);
     word = word ? word : words_value(words, &index, "-U", &skip);
-    return word ? must(strndup(word->plain + skip, strcspn(word->plain + skip, "=("))) : NULL;
+    return word ? must(strndup(word->plain + skip, strcspn(word->plain + skip, "=("))) : nullptr;
 }
 
 static bool is_overridden(const struct words *recorded, size_t index, const struct words *given)
@@ -48,7 +48,7 @@ char *options_merge(const char *recorded_text, const char *given_text)
 
 bool options_check(const char *options, struct failure *why)
 {
-    char *unknown = NULL;
+    char *unknown = nullptr;
     free(options_without(options, 1U << OPTION_UNSAFE, &unknown));
     bool known = !unknown || FAIL(why, "--options: '%s' is not a build option that clcap passes on", unknown);
     free(unknown);

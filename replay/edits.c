@@ -10,7 +10,7 @@ uint64_t edits_store(struct fleet *fleet, const void *data, size_t size)
     uint64_t blob = 0;
     if (!fleet->edits_writer)
         fleet->edits_writer =
-            writer_create(fcntl(fleet->edits, F_DUPFD_CLOEXEC, 0), (struct writer_options){0}, &why);
+            writer_create(fcntl(fleet->edits, F_DUPFD_CLOEXEC, 0), (struct writer_options){}, &why);
     /* The file is in memory, so that is all that can run out. */
     if (!fleet->edits_writer || !store_bytes(fleet->edits_writer, data, size, false, &blob) ||
         !writer_flush(fleet->edits_writer))
@@ -23,7 +23,7 @@ Cap__Build *trial_find_build(const struct trial *trial, uint64_t number)
     for (size_t i = 0; trial && i < trial->build_count; i++)
         if (trial->builds[i]->number == number)
             return trial->builds[i]->build;
-    return NULL;
+    return nullptr;
 }
 
 Cap__Build *trial_edit_build(struct trial *trial, struct fleet *fleet, uint64_t number, struct failure *why)
@@ -35,7 +35,7 @@ Cap__Build *trial_edit_build(struct trial *trial, struct fleet *fleet, uint64_t 
     Work__EditedBuild edited = WORK__EDITED_BUILD__INIT;
     edited.number = number;
     if (!(edited.build = (Cap__Build *)reader_definition(fleet->reader, RECORD_BUILD, number, why)))
-        return NULL;
+        return nullptr;
     APPEND(trial->builds, trial->build_count, message_copy(&edited));
     return trial->builds[trial->build_count - 1]->build;
 }
@@ -51,8 +51,8 @@ void build_add_header(Cap__Build *build, const char *path, uint64_t text)
 
 struct trial trial_copy(const struct trial *trial)
 {
-    struct trial copy = trial ? *trial : (struct trial){0};
-    copy.builds = NULL;
+    struct trial copy = trial ? *trial : (struct trial){};
+    copy.builds = nullptr;
     copy.build_count = 0;
     for (size_t i = 0; trial && i < trial->build_count; i++)
         APPEND(copy.builds, copy.build_count, message_copy(trial->builds[i]));
@@ -64,7 +64,7 @@ void trial_free(struct trial *trial)
     for (size_t i = 0; i < trial->build_count; i++)
         record_free(trial->builds[i]);
     free(trial->builds);
-    *trial = (struct trial){0};
+    *trial = (struct trial){};
 }
 
 struct call call_copy(const struct call *call)
@@ -74,7 +74,7 @@ struct call call_copy(const struct call *call)
     copy.launch = message_copy(call->launch);
     copy.inputs = message_copy(call->inputs);
     copy.outputs = message_copy(call->outputs);
-    copy.regions = NULL;
+    copy.regions = nullptr;
     if (!call_assemble(&copy, &ignored))
         must_die();
     return copy;
@@ -82,7 +82,7 @@ struct call call_copy(const struct call *call)
 
 void sizes_set(uint64_t **field, size_t *field_count, const uint64_t *values, size_t count)
 {
-    uint64_t *copy = count ? memcpy(NEW_ARRAY(uint64_t, count), values, count * sizeof *values) : NULL;
+    uint64_t *copy = count ? memcpy(NEW_ARRAY(uint64_t, count), values, count * sizeof *values) : nullptr;
     free(*field);
     *field = copy;
     *field_count = count;

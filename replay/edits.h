@@ -7,17 +7,17 @@
 /* A blob that the reader and the fleet's workers accept like any other, until the fleet closes. */
 uint64_t edits_store(struct fleet *fleet, const void *data, size_t size);
 
-/* NULL if the trial, which may be NULL, leaves that build as it was recorded. */
+/* Null if the trial, which may be null, leaves that build as it was recorded. */
 Cap__Build *trial_find_build(const struct trial *trial, uint64_t number);
 
-/* The trial's own copy of a build, made the first time, for the caller to change; NULL if there is no such
+/* The trial's own copy of a build, made the first time, for the caller to change; null if there is no such
  * build. Each call makes the trial a new edition, which workers build afresh. */
 Cap__Build *trial_edit_build(struct trial *trial, struct fleet *fleet, uint64_t number, struct failure *why);
 
 /* Adds a header to an edited build. */
 void build_add_header(Cap__Build *build, const char *path, uint64_t text);
 
-/* A copy with builds of its own, to trial_free. NULL gives a plain trial. */
+/* A copy with builds of its own, to trial_free. Null gives a plain trial. */
 struct trial trial_copy(const struct trial *trial);
 
 void trial_free(struct trial *trial);

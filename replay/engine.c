@@ -59,7 +59,7 @@ static bool hire(struct engine *engine, struct failure *why)
     struct reader *reader = engine->fleet->reader;
     if (driver->spare && !engine->options.wrapper && !engine->options.variables) {
         engine->worker = driver->spare;
-        driver->spare = NULL;
+        driver->spare = nullptr;
     } else {
         struct worker_plan plan = {driver->library, reader_descriptor(reader), engine->fleet->edits,
                                    engine->options.variables ? engine->options.variables : driver->variables,
@@ -92,7 +92,8 @@ static struct limits limits_for(const struct engine *engine, const Work__Request
     struct failure ignored;
     struct reader *reader = engine->fleet->reader;
     const Cap__Device *device =
-        request->launch ? reader_definition(reader, RECORD_DEVICE, request->launch->device, &ignored) : NULL;
+        request->launch ? reader_definition(reader, RECORD_DEVICE, request->launch->device, &ignored)
+                        : nullptr;
     const Cap__Build *build = reader_definition(reader, RECORD_BUILD, request->build, &ignored);
     const Cap__BuildResult *result = reader_definition(reader, RECORD_BUILD_RESULT, request->build, &ignored);
     uint64_t given = trial->timeout ? trial->timeout : engine->options.timeout;
@@ -106,12 +107,12 @@ static struct limits limits_for(const struct engine *engine, const Work__Request
                      : generous(engine, duration,
                                 device && !strcmp(device->name, engine->target->description->name)),
         .other = BUILD_FLOOR * SECOND};
-    return engine->options.wrapper ? (struct limits){0} : limits;
+    return engine->options.wrapper ? (struct limits){} : limits;
 }
 
 static char *take_text(char **field)
 {
-    char *text = **field ? *field : NULL;
+    char *text = **field ? *field : nullptr;
     if (text)
         *field = (char *)protobuf_c_empty_string;
     return text;
@@ -164,7 +165,7 @@ static void await_reply(struct engine *engine, const Work__Request *request, str
             break;
         phase = outcome->reply->kind;
         record_free(outcome->reply);
-        outcome->reply = NULL;
+        outcome->reply = nullptr;
     }
     outcome->in_build = phase == WORK__REPLY__KIND__BUILDING;
     outcome->printed = memory_file_drain(engine->worker->printed, MOST_PRINTED);
@@ -211,7 +212,7 @@ static void exchange(struct engine *engine, Work__Request *request, const struct
 
 static struct program_state *state_of(struct engine *engine, uint64_t build)
 {
-    struct program_state *state = NULL;
+    struct program_state *state = nullptr;
     HASH_FIND(hh, engine->programs, &build, sizeof build, state);
     if (!state) {
         state = NEW(struct program_state);
@@ -272,7 +273,7 @@ static bool list_history(struct engine *engine, const struct call *call, const s
 static bool run_after_history(struct engine *engine, const struct call *call, const struct trial *trial,
                               struct outcome *outcome, struct failure *why)
 {
-    uint64_t *calls = NULL;
+    uint64_t *calls = nullptr;
     size_t count = 0;
     bool rebuild = false, ran = list_history(engine, call, trial, &calls, &count, &rebuild, why);
     /* PoCL 3 keeps a program's variables even when the same source is built again. */

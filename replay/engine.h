@@ -31,10 +31,10 @@ struct outcome {
     bool in_build;              /* where it crashed, hung or failed */
     uint64_t *outputs;          /* a blob for each region, valid until the engine's next run */
     bool identical;             /* to the recorded outputs, of which there are some */
-    char *note, *log, *printed; /* each may be NULL */
+    char *note, *log, *printed; /* each may be null */
     char *complaints;           /* the driver's standard error */
     uint64_t device_time;
-    Work__Reply *reply; /* NULL unless the worker answered */
+    Work__Reply *reply; /* null unless the worker answered */
 };
 
 struct engine;
@@ -47,7 +47,7 @@ void engine_restart(struct engine *engine);
 
 const struct target *engine_target(const struct engine *engine);
 
-/* The call may have been edited, with blobs from the fleet's edits. `trial` may be NULL. */
+/* The call may have been edited, with blobs from the fleet's edits. `trial` may be null. */
 void engine_run(struct engine *engine, const struct call *call, const struct trial *trial,
                 struct outcome *outcome);
 

@@ -43,7 +43,7 @@ static void start_asking(struct fleet *fleet, struct driver *driver)
 {
     struct failure why;
     struct worker_plan plan = {driver->library, fleet->reader ? reader_descriptor(fleet->reader) : 0,
-                               fleet->edits, driver->variables, NULL};
+                               fleet->edits, driver->variables, nullptr};
     if (!driver->asked && !driver->spare && !(driver->spare = worker_start(&plan, &why))) {
         driver->trouble = COPY(why.text);
         driver->asked = true;
@@ -57,7 +57,7 @@ static void ask(struct fleet *fleet, struct driver *driver)
     if (driver->asked)
         return;
     bool greeted = worker_greet(driver->spare, &why);
-    const Work__Hello *offer = driver->offer = greeted ? message_copy(driver->spare->hello) : NULL;
+    const Work__Hello *offer = driver->offer = greeted ? message_copy(driver->spare->hello) : nullptr;
     for (uint32_t p = 0; offer && p < offer->n_platforms; p++)
         for (uint32_t d = 0; d < offer->platforms[p]->n_devices; d++)
             APPEND(driver->targets, driver->target_count,
@@ -65,7 +65,7 @@ static void ask(struct fleet *fleet, struct driver *driver)
     if ((driver->asked = driver->target_count))
         return;
     worker_free(driver->spare);
-    driver->spare = NULL;
+    driver->spare = nullptr;
     /* Rusticl offers its CPU device only when asked to. */
     if (strcasestr(driver->library, "rusticl") && !getenv("RUSTICL_ENABLE") && !*driver->variables) {
         record_free(driver->offer);
@@ -118,7 +118,7 @@ const char *device_nickname(const Cap__Device *device)
 static bool part_matches(const char *part, size_t number, const char *name, const char *vendor)
 {
     if (*part && strspn(part, "0123456789") == strlen(part))
-        return strtoull(part, NULL, 10) == number;
+        return strtoull(part, nullptr, 10) == number;
     return strcasestr(name, part) || strcasestr(vendor, part);
 }
 
@@ -153,7 +153,7 @@ static size_t count_selected(const struct fleet *fleet, const char *selector, bo
 char *fleet_selector(struct fleet *fleet, const struct target *target)
 {
     struct failure ignored;
-    struct target *only = NULL;
+    struct target *only = nullptr;
     fleet_ask_all(fleet, &ignored);
     const char *nickname = device_nickname(target->description);
     char *choices[] = {COPY(nickname), FORMAT("%s:%u", nickname, target->device),
@@ -169,16 +169,16 @@ char *fleet_selector(struct fleet *fleet, const struct target *target)
 
 struct target *fleet_select(struct fleet *fleet, const char *selector, struct failure *why)
 {
-    struct target *target = NULL;
+    struct target *target = nullptr;
     if (!strcasecmp(selector, "oclgrind"))
         return fleet_oclgrind(fleet, why);
     if (!fleet_ask_all(fleet, why))
-        return NULL;
+        return nullptr;
     bool anywhere = !count_selected(fleet, selector, false, &target);
     size_t count = *selector ? count_selected(fleet, selector, anywhere, &target) : 0;
     if (count == 1)
         return target;
-    char *list = NULL;
+    char *list = nullptr;
     for (size_t i = 0; i < fleet->count; i++)
         if (!count || selects(selector, fleet->targets[i], anywhere)) {
             char *own = fleet_selector(fleet, fleet->targets[i]);
@@ -188,7 +188,7 @@ struct target *fleet_select(struct fleet *fleet, const char *selector, struct fa
     failure_set(why, count ? "'%s' matches several devices: %s" : "no device matches '%s'; there are: %s",
                 selector, list);
     free(list);
-    return NULL;
+    return nullptr;
 }
 
 /* 3 for the very same, 2 for another version of its driver, 1 for its platform. */
@@ -213,7 +213,7 @@ struct target *fleet_default(struct fleet *fleet, const Cap__Device *recorded, b
                 return &driver->targets[i];
     }
     if (!fleet_ask_all(fleet, why))
-        return NULL;
+        return nullptr;
     struct target *best = *fleet->targets;
     for (size_t i = 0; i < fleet->count; i++)
         if (likeness(recorded, fleet->targets[i]->description) > likeness(recorded, best->description))
@@ -229,8 +229,8 @@ struct target *fleet_oclgrind(struct fleet *fleet, struct failure *why)
             ask(fleet, driver);
             return driver->target_count || FAIL(why, "Oclgrind does not work: %s", driver->trouble)
                        ? driver->targets
-                       : NULL;
+                       : nullptr;
         }
     failure_set(why, "Oclgrind is not installed: apt install oclgrind");
-    return NULL;
+    return nullptr;
 }

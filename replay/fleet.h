@@ -11,7 +11,7 @@ struct driver {
     char *library;
     char *variables[2]; /* that its workers need */
     bool asked;
-    char *trouble; /* why it offers nothing, or NULL */
+    char *trouble; /* why it offers nothing, or null */
     Work__Hello *offer;
     struct worker *spare;
     struct target *targets;
@@ -26,7 +26,7 @@ struct target {
 };
 
 struct fleet {
-    struct reader *reader; /* NULL if nothing will be replayed */
+    struct reader *reader; /* null if nothing will be replayed */
     int edits;             /* the file of the reader's annex ANNEX_EDITS */
     struct writer *edits_writer;
     uint64_t editions;
@@ -43,7 +43,7 @@ void fleet_close(struct fleet *fleet);
 /* Fails if there is no device at all. */
 bool fleet_ask_all(struct fleet *fleet, struct failure *why);
 
-/* PLATFORM[:DEVICE]. NULL unless exactly one device matches. */
+/* PLATFORM[:DEVICE]. Null unless exactly one device matches. */
 struct target *fleet_select(struct fleet *fleet, const char *selector, struct failure *why);
 
 /* The recorded device, or else one of its platform, or else the first. Sets `*same` for the first case. */

@@ -3,6 +3,7 @@
 #include "replay/prelude.h"
 
 #include <inttypes.h>
+#include <stdckdint.h>
 
 struct grid grid_of(const Cap__Call *launch)
 {
@@ -12,7 +13,7 @@ struct grid grid_of(const Cap__Call *launch)
         grid.local[i] = i < launch->n_local_size && launch->local_size[i] ? launch->local_size[i] : 1;
         grid.offset[i] = i < launch->n_global_offset ? launch->global_offset[i] : 0;
         grid.groups[i] = grid.global[i] / grid.local[i] + (grid.global[i] % grid.local[i] != 0);
-        if (__builtin_mul_overflow(grid.count, grid.groups[i], &grid.count))
+        if (ckd_mul(&grid.count, grid.count, grid.groups[i]))
             grid.count = UINT64_MAX;
     }
     return grid;
@@ -62,7 +63,7 @@ static void add_group(struct group **groups, size_t *count, size_t most, struct 
 struct group *grid_sample(const struct grid *grid, size_t most, size_t *count)
 {
     enum { CORNERS = 8, PLACES = 27 };
-    struct group *groups = NULL;
+    struct group *groups = nullptr;
     const uint64_t *size = grid->groups;
     *count = 0;
     add_group(&groups, count, most, (struct group){{size[0] - 1, size[1] - 1, size[2] - 1}});
@@ -91,7 +92,7 @@ static char *replacements(const struct grid *grid)
                      {"num_groups", grid->groups},
                      {"global_offset", grid->offset},
                      {"enqueued_local_size", grid->local}};
-    char *text = NULL;
+    char *text = nullptr;
     for (size_t i = 0; i < COUNT(constants); i++)
         text_append(&text, "",
                     "CLCAP_FUNCTION size_t clcap_%s(uint d) { return d == 0 ? %" PRIu64

@@ -17,7 +17,7 @@ static void add_finding(struct guarding *guarding, bool written, size_t region, 
     const struct call *call = guarding->types->call;
     const struct typed_call *typed = lazy_types_get(guarding->types);
     const char *verb = written ? "written" : "read, and the results depend on it";
-    int argument = findings_nearest_argument(call, typed, region, &offset, NULL);
+    int argument = findings_nearest_argument(call, typed, region, &offset, nullptr);
     struct finding finding = {.kind = written ? "invalid-write" : "invalid-read", .count = 1};
     if (argument < 0) {
         finding.message = FORMAT("memory beside an allocation that the call points to is %s", verb);
@@ -73,7 +73,7 @@ static uint32_t find_reach(struct guarding *guarding, union guard_seed seed)
     }
     seed.reach = enough;
     for (int round = 0; round < CONFIRMATIONS; round++)
-        if (matters(guarding, (union guard_seed){0}) || !matters(guarding, seed))
+        if (matters(guarding, (union guard_seed){}) || !matters(guarding, seed))
             return 0;
     return enough;
 }
@@ -96,12 +96,12 @@ static void look_for_reads(struct guarding *guarding)
 {
     size_t known = guarding->findings->count;
     struct outcome first = *guarding->outcome;
-    *guarding->outcome = (struct outcome){0};
-    guarding->plain = run(guarding, (union guard_seed){0});
+    *guarding->outcome = (struct outcome){};
+    guarding->plain = run(guarding, (union guard_seed){});
     for (enum guard_pattern pattern = GUARD_NAN; guarding->plain && pattern < GUARD_PATTERNS; pattern++) {
         bool suspect = matters(guarding, (union guard_seed){.pattern = pattern});
         add_breaches(guarding); /* a write of the plain pattern's own bytes shows only now */
-        if (suspect && guarding->findings->count == known && !matters(guarding, (union guard_seed){0}))
+        if (suspect && guarding->findings->count == known && !matters(guarding, (union guard_seed){}))
             locate_reads(guarding, pattern);
         if (guarding->findings->count > known)
             break;
@@ -111,7 +111,7 @@ static void look_for_reads(struct guarding *guarding)
     engine_run(guarding->engine, guarding->types->call, &guarding->trial, guarding->outcome);
     if (!guarding->outcome->note) {
         guarding->outcome->note = first.note;
-        first.note = NULL;
+        first.note = nullptr;
     }
     outcome_free(&first);
 }
@@ -130,7 +130,7 @@ uint64_t guarding_band(const struct call *call)
 static void guard(struct engine *engine, struct lazy_types *types, const struct trial *trial, bool thorough,
                   struct outcome *outcome, struct result *result)
 {
-    struct guarding guarding = {engine, types, trial ? *trial : (struct trial){0}, outcome, &result->findings,
+    struct guarding guarding = {engine, types, trial ? *trial : (struct trial){}, outcome, &result->findings,
                                 0};
     guarding.trial.guard = guarding_band(types->call);
     engine_run(engine, types->call, &guarding.trial, outcome);

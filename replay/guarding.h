@@ -25,7 +25,7 @@ union guard_seed {
 uint64_t guarding_band(const struct call *call);
 
 /* As engine_run for types->call; what the bands show is added to the result's findings. Reads are looked for
- * only if the outputs are wanted, and are not the recorded ones. `trial` may be NULL. */
+ * only if the outputs are wanted, and are not the recorded ones. `trial` may be null. */
 void guarding_run(struct engine *engine, struct lazy_types *types, const struct trial *trial,
                   struct outcome *outcome, struct result *result);
 

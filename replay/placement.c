@@ -99,7 +99,7 @@ static bool names_from_root(const Cap__Build *build, const char *text)
     return found;
 }
 
-/* `header` is NULL for the source. */
+/* `header` is null for the source. */
 static bool replace(struct job *job, Cap__Build *build, Cap__Header *header, const struct edited_file *file)
 {
     Cap__AbsoluteInclude **includes = header ? header->absolute_includes : build->absolute_includes;
@@ -128,15 +128,15 @@ static size_t likeness(const Cap__Header *header, const char *whole)
 /* Replaces the headers whose paths are most like the file's. */
 static bool place_header(struct job *job, const char *name)
 {
-    char *real = realpath(name, NULL);
+    char *real = realpath(name, nullptr);
     const char *whole = real && !strcmp(basename(real), basename(name)) ? real : name;
-    const Cap__Header *best = NULL;
+    const Cap__Header *best = nullptr;
     size_t most = 0;
     for (size_t b = 0; b < job->count; b++)
         for (size_t h = 0; h < job->builds[b]->n_headers; h++)
             if (likeness(job->builds[b]->headers[h], whole) > most)
                 most = likeness(best = job->builds[b]->headers[h], whole);
-    const struct edited_file *file = best ? edited_files_load(job->files, name, job->why) : NULL;
+    const struct edited_file *file = best ? edited_files_load(job->files, name, job->why) : nullptr;
     uint64_t recorded = best ? best->text : 0;
     bool sound = !best || file;
     for (size_t b = 0; file && b < job->count; b++)
@@ -156,7 +156,7 @@ static bool place_header(struct job *job, const char *name)
 /* How many bytes of the file are in lines that the build's source has too. */
 static size_t resemblance(const struct job *job, const Cap__Build *build, const struct edited_file *file)
 {
-    char *text = contents_load(job->files->fleet->reader, build->code, NULL, job->why);
+    char *text = contents_load(job->files->fleet->reader, build->code, nullptr, job->why);
     size_t shared = 0;
     for (const char *line = file->text; text && *line; line += strspn(line, "\r\n")) {
         size_t length = strcspn(line, "\r\n");
@@ -171,7 +171,7 @@ static size_t resemblance(const struct job *job, const Cap__Build *build, const 
 
 static bool place_source(struct job *job, const struct edited_file *file)
 {
-    Cap__Build *best = NULL;
+    Cap__Build *best = nullptr;
     size_t most = 0;
     for (size_t i = 0; i < job->count; i++) {
         Cap__Build *build = job->builds[i];
@@ -188,13 +188,13 @@ static bool place_source(struct job *job, const struct edited_file *file)
         while (best->n_binaries)
             record_free(best->binaries[--best->n_binaries]);
     }
-    return !best || replace(job, best, NULL, file);
+    return !best || replace(job, best, nullptr, file);
 }
 
 /* Looks for each header by the longest end of its path that the folder, or an export's "headers", has. */
 static bool place_headers_of_folder(struct job *job, const char *folder)
 {
-    char **names = NULL;
+    char **names = nullptr;
     size_t count = 0;
     for (size_t b = 0; b < job->count; b++)
         for (size_t h = 0; h < job->builds[b]->n_headers; h++) {
@@ -231,14 +231,14 @@ static bool is_placed(const struct job *job, const struct edited_file *file)
 static bool place_source_of_folder(struct job *job, const char *folder, bool alone)
 {
     DIR *listing = opendir(folder);
-    const struct edited_file *naming = NULL, *any = NULL, *file = NULL;
+    const struct edited_file *naming = nullptr, *any = nullptr, *file = nullptr;
     size_t count = 0;
     bool sound = listing || FAIL(job->why, "--source: cannot read %s: %m", folder);
     for (struct dirent *entry; sound && (entry = readdir(listing));) {
         char *name = FORMAT("%s/%s", folder, entry->d_name);
         if (*entry->d_name != '.' && text_ends(name, ".cl") && has_mode(name, S_IFREG) &&
             (sound = (file = edited_files_load(job->files, name, job->why))) && !is_placed(job, file)) {
-            any = count++ ? NULL : file;
+            any = count++ ? nullptr : file;
             if (has_word(file->text, job->kernel)) {
                 sound =
                     !naming || FAIL(job->why, "--source: both %s and %s have %s; give one of them instead",
@@ -252,7 +252,7 @@ static bool place_source_of_folder(struct job *job, const char *folder, bool alo
         closedir(listing);
     file = naming                                                                       ? naming
            : alone && any && (!job->placed_count || text_ends(any->name, "/kernel.cl")) ? any
-                                                                                        : NULL;
+                                                                                        : nullptr;
     return sound && (!file || place_source(job, file));
 }
 
@@ -260,7 +260,7 @@ static bool place_source_of_folder(struct job *job, const char *folder, bool alo
 static bool replace_if_there(struct job *job, Cap__Build *build, Cap__Header *header, char *name)
 {
     bool there = has_mode(name, S_IFREG);
-    const struct edited_file *file = there ? edited_files_load(job->files, name, job->why) : NULL;
+    const struct edited_file *file = there ? edited_files_load(job->files, name, job->why) : nullptr;
     free(name);
     return !there || (file && replace(job, build, header, file));
 }
@@ -280,7 +280,7 @@ static bool place_numbered(struct job *job, const char *folder, Cap__Build *buil
         free(path);
     }
     if (exported && sound)
-        return replace_if_there(job, build, NULL, source);
+        return replace_if_there(job, build, nullptr, source);
     free(source);
     return sound;
 }
@@ -298,7 +298,7 @@ bool placement_apply(struct edited_files *files, const char *path, Cap__Build **
                      const uint64_t *numbers, size_t count, const char *kernel, bool alone, bool *changed,
                      struct failure *why)
 {
-    struct job job = {files, builds, count, kernel, NULL, 0, why};
+    struct job job = {files, builds, count, kernel, nullptr, 0, why};
     bool sound = false;
     if (has_mode(path, S_IFDIR)) {
         char *folder = must(strndup(path, strlen(path) - text_ends(path, "/")));
@@ -311,7 +311,7 @@ bool placement_apply(struct edited_files *files, const char *path, Cap__Build **
     }
     if (job.placed)
         APPEND(files->used, files->used_count, path);
-    *changed |= job.placed != NULL;
+    *changed |= job.placed != nullptr;
     free(job.placed);
     return sound;
 }

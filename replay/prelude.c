@@ -25,7 +25,7 @@ static bool add_as_header(Cap__Build *build, struct fleet *fleet, const char *he
 static bool add_to_source(Cap__Build *build, struct fleet *fleet, const char *prelude, struct failure *why)
 {
     const char *mark = "\xef\xbb\xbf";
-    char *source = contents_load(fleet->reader, build->code, NULL, why);
+    char *source = contents_load(fleet->reader, build->code, nullptr, why);
     if (!source)
         return false;
     char *text = FORMAT("%s#line 1\n%s", prelude, source + (text_starts(source, mark) ? strlen(mark) : 0));

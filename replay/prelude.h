@@ -8,7 +8,7 @@
  * is no source.
  *
  * With a `header` path, the text is included by that name, which suits Oclgrind: it lists source by lines
- * that ignore #line. With NULL it goes into the source itself, which suits any driver: PoCL refuses -include.
+ * that ignore #line. With null it goes into the source itself, which suits any driver: PoCL refuses -include.
  */
 bool prelude_add(struct trial *trial, struct fleet *fleet, uint64_t build, const char *header,
                  const char *text, struct failure *why);

@@ -27,7 +27,7 @@ static int by_value(const void *left, const void *right)
 static struct timing summarize(uint64_t *times, size_t count)
 {
     if (!count)
-        return (struct timing){0};
+        return (struct timing){};
     qsort(times, count, sizeof *times, by_value);
     return (struct timing){.runs = count,
                            .minimum = *times,
@@ -39,8 +39,8 @@ static struct timing summarize(uint64_t *times, size_t count)
 static bool run_edited(struct series *series)
 {
     const struct repeat_plan *plan = series->plan;
-    struct trial trial = plan->trial ? *plan->trial : (struct trial){0};
-    struct result later = {0};
+    struct trial trial = plan->trial ? *plan->trial : (struct trial){};
+    struct result later = {};
     trial.timed = plan->timed;
     outcome_free(series->outcome);
     if (plan->guard)
@@ -51,9 +51,9 @@ static bool run_edited(struct series *series)
     result_free(&later);
     if (!series->note) {
         series->note = series->outcome->note;
-        series->outcome->note = NULL;
+        series->outcome->note = nullptr;
     }
-    return series->outcome->outputs != NULL;
+    return series->outcome->outputs != nullptr;
 }
 
 /* It runs in turns with the edit, so that a change of clock speed or load falls on both. */
@@ -147,7 +147,7 @@ void repeats_run(struct engine *engine, struct reader *reader, struct lazy_types
     repeats->time = summarize(series.times, series.time_count);
     repeats->original = summarize(series.original_times, series.original_count);
     if (!repeats->time.maximum || !outcome->outputs)
-        repeats->time = repeats->original = (struct timing){0};
+        repeats->time = repeats->original = (struct timing){};
     free(series.times);
     free(series.original_times);
     free(series.prints);

@@ -8,9 +8,9 @@
 struct repeat_plan {
     uint64_t runs; /* at least 1 */
     bool timed, guard;
-    const struct trial *trial;   /* may be NULL */
-    const struct call *original; /* to time in turns with an edited call; may be NULL */
-    struct version expected;     /* its blobs may be NULL */
+    const struct trial *trial;   /* may be null */
+    const struct call *original; /* to time in turns with an edited call; may be null */
+    struct version expected;     /* its blobs may be null */
     const struct tolerance *tolerance;
 };
 

@@ -36,7 +36,7 @@ static bool edit_sizes(const struct revision *revision, struct call *call, struc
     const struct range *global = &revision->wishes->global, *local = &revision->wishes->local;
     Cap__Call *launch = call->launch;
     if (global->given) {
-        uint64_t offset[3] = {0};
+        uint64_t offset[3] = {};
         for (size_t i = 0; i < launch->n_global_offset; i++)
             offset[i] = launch->global_offset[i];
         launch->dimensions = global->count;
@@ -121,8 +121,8 @@ static bool edit_program(struct revision *revision, uint64_t number, const char 
                          struct failure *why)
 {
     const struct revision_wishes *wishes = revision->wishes;
-    uint64_t *parts = NULL;
-    Cap__Build **builds = NULL;
+    uint64_t *parts = nullptr;
+    Cap__Build **builds = nullptr;
     size_t count = 0, build_count = 0, before = revision->plain.build_count;
     bool sound = gather(revision, number, &parts, &count, why), changed = false;
     for (size_t i = 0; sound && i < count; i++)
@@ -152,7 +152,7 @@ struct survey {
 
 static struct survey survey_choice(const struct choice *choice)
 {
-    struct survey survey = {0};
+    struct survey survey = {};
     struct failure ignored;
     for (uint64_t number = 0; (number = choice_next_build(choice, number));)
         APPEND(survey.programs, survey.program_count, number);
@@ -177,8 +177,8 @@ static bool rehearse(struct revision *revision, struct lazy_types *types, bool a
 {
     const struct revision_wishes *wishes = revision->wishes;
     const struct call *call = types->call;
-    struct call edited = {0};
-    char *note = NULL;
+    struct call edited = {};
+    char *note = nullptr;
     size_t index = 0;
     for (size_t i = 0; i < wishes->argument_count; i++)
         found[i] |= argument_edit_find(wishes->arguments[i], lazy_types_get(types), call, &index, &misses[i]);
@@ -252,7 +252,7 @@ static bool is_in_use(const struct trial *trial, uint64_t blob)
 char *revision_list_files(const struct revision *revision)
 {
     enum { MOST_NAMED = 12 };
-    char *list = NULL;
+    char *list = nullptr;
     size_t count = 0;
     for (size_t i = 0; i < revision->files.count; i++)
         if (is_in_use(&revision->plain, revision->files.items[i]->blob) && count++ < MOST_NAMED)
@@ -268,5 +268,5 @@ void revision_close(struct revision *revision)
     trial_free(&revision->trial);
     trial_free(&revision->plain);
     free(revision->programs);
-    *revision = (struct revision){0};
+    *revision = (struct revision){};
 }

@@ -16,7 +16,7 @@ struct range {
 struct revision_wishes {
     char **sources, **arguments;
     size_t source_count, argument_count;
-    const char *options; /* or NULL */
+    const char *options; /* or null */
     struct range global, local;
 };
 
@@ -37,7 +37,7 @@ bool revision_open(struct revision *revision, const struct revision_wishes *wish
                    const struct choice *choice, struct typing *typing, struct failure *why);
 void revision_close(struct revision *revision);
 
-/* The user's files that are built, for the caller to free; NULL if there are none. */
+/* The user's files that are built, for the caller to free; null if there are none. */
 char *revision_list_files(const struct revision *revision);
 
 /* Makes `edited` a changed copy of types->call, to call_free either way. Memory that the kernel can only

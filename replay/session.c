@@ -31,7 +31,7 @@ static struct engine *home_engine(struct progress *progress, uint64_t device, st
     const Cap__Device *recorded = reader_definition(session->fleet->reader, RECORD_DEVICE, device, why);
     struct target *target = fleet_default(session->fleet, recorded, &same, why);
     if (!target)
-        return NULL;
+        return nullptr;
     struct home home = {.device = device};
     for (size_t i = 0; i < progress->home_count; i++)
         if (engine_target(progress->homes[i].engine) == target)
@@ -52,7 +52,7 @@ static struct engine *engine_of(struct progress *progress, size_t seat, uint64_t
         progress->engines[seat] ? progress->engines[seat] : home_engine(progress, device, &why);
     if (!engine) {
         result_conclude(result, VERDICT_ERROR, "%s", why.text);
-        return NULL;
+        return nullptr;
     }
     result->description = engine_target(engine)->description;
     if (!progress->engines[seat])
@@ -63,13 +63,13 @@ static struct engine *engine_of(struct progress *progress, size_t seat, uint64_t
 static char *take(char **text)
 {
     char *taken = *text;
-    *text = NULL;
+    *text = nullptr;
     return taken;
 }
 
 static void take_outcome(struct result *result, struct outcome *outcome)
 {
-    result_conclude(result, outcome->verdict, *outcome->reason.text ? "%s" : NULL, outcome->reason.text);
+    result_conclude(result, outcome->verdict, *outcome->reason.text ? "%s" : nullptr, outcome->reason.text);
     if (outcome->note)
         text_append(&result->note, "; ", "%s", outcome->note);
     result->log = take(&outcome->log);
@@ -78,7 +78,7 @@ static void take_outcome(struct result *result, struct outcome *outcome)
 
 static const struct trial *trial_of(const struct session *session)
 {
-    return session->revision ? &session->revision->trial : NULL;
+    return session->revision ? &session->revision->trial : nullptr;
 }
 
 static void begin(struct progress *progress, uint64_t number, bool is_build)
@@ -119,7 +119,7 @@ static void run_build(struct progress *progress, uint64_t number)
 static enum agreement compare_seats(struct progress *progress, struct lazy_types *types, size_t a, size_t b)
 {
     const struct session *session = progress->session;
-    struct result between = {0};
+    struct result between = {};
     struct reader *reader = session->fleet->reader;
     result_compare(&between, types, (struct version){reader, progress->outcomes[a].outputs},
                    (struct version){reader, progress->outcomes[b].outputs}, &session->tolerance);
@@ -176,9 +176,9 @@ static void run_on_seats(struct progress *progress, struct lazy_types *types, co
     const struct session *session = progress->session;
     const struct call *call = types->call;
     struct reader *reader = session->fleet->reader;
-    struct version expected = {reader, call->state == CALL_COMPLETE ? recorded : NULL};
+    struct version expected = {reader, call->state == CALL_COMPLETE ? recorded : nullptr};
     const char *reference = "recorded";
-    bool recording_counts = expected.blobs != NULL, all_match = true;
+    bool recording_counts = expected.blobs != nullptr, all_match = true;
     for (size_t i = 0; i < session->seat_count; i++) {
         struct result *result = &progress->results[i];
         struct outcome *outcome = &progress->outcomes[i];
@@ -190,7 +190,7 @@ static void run_on_seats(struct progress *progress, struct lazy_types *types, co
                                    .guard = session->guard,
                                    .trial = trial_of(session),
                                    .original =
-                                       session->timed && call->state == CALL_COMPLETE ? original : NULL,
+                                       session->timed && call->state == CALL_COMPLETE ? original : nullptr,
                                    .expected = expected,
                                    .tolerance = &session->tolerance};
         repeats_run(engine, reader, types, &plan, outcome, result);
@@ -232,7 +232,7 @@ static void check_call(struct progress *progress, struct lazy_types *types)
     plan.trial = trial_of(session);
     plan.wrapper = session->options.wrapper;
     checker_run(session->checker, types, &plan, result);
-    result->description = session->seats->target ? session->seats->target->description : NULL;
+    result->description = session->seats->target ? session->seats->target->description : nullptr;
     if (note)
         text_append(&result->note, "; ", "%s", note);
     if (session->revision)
@@ -244,9 +244,9 @@ static void run_call(struct progress *progress, uint64_t number)
 {
     const struct session *session = progress->session;
     struct failure why;
-    struct call original, edited = {0};
+    struct call original, edited = {};
     struct lazy_types types = {.typing = session->typing, .call = &original};
-    char *note = NULL;
+    char *note = nullptr;
     bool loaded = call_load(&original, session->fleet->reader, number, &why), ready = loaded;
     /* The engine says what is wrong with a call that has nothing to edit. */
     if (loaded && session->revision && original.inputs && !*original.reason &&
@@ -256,16 +256,16 @@ static void run_call(struct progress *progress, uint64_t number)
     begin(progress, number, false);
     for (struct result *result = progress->results; result < progress->results + session->seat_count;
          result++) {
-        result->call = ready ? types.call : NULL;
+        result->call = ready ? types.call : nullptr;
         result->kernel = loaded ? original.kernel->name : "";
-        result->note = note ? COPY(note) : NULL;
+        result->note = note ? COPY(note) : nullptr;
         if (!ready)
             result_conclude(result, VERDICT_ERROR, "%s", why.text);
     }
     if (ready && session->checker)
         check_call(progress, &types);
     else if (ready)
-        run_on_seats(progress, &types, recorded, session->revision ? &original : NULL);
+        run_on_seats(progress, &types, recorded, session->revision ? &original : nullptr);
     deliver(progress);
     free(note);
     free(recorded);
@@ -280,7 +280,7 @@ void session_run(const struct session *session, struct result_sink sink)
     struct progress progress = {session,
                                 sink,
                                 NEW_ARRAY(struct engine *, count),
-                                NULL,
+                                nullptr,
                                 0,
                                 NEW_ARRAY(struct result, count),
                                 NEW_ARRAY(struct outcome, count)};

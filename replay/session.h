@@ -7,7 +7,7 @@
 #include "replay/revision.h"
 
 struct seat {
-    struct target *target; /* NULL for the device that each call was recorded on, or the nearest to it */
+    struct target *target; /* null for the device that each call was recorded on, or the nearest to it */
     const char *name;
 };
 
@@ -24,7 +24,7 @@ struct session {
 
     bool guard, timed;
     uint64_t runs;                   /* of each call; 0 is one */
-    const struct revision *revision; /* may be NULL */
+    const struct revision *revision; /* may be null */
 
     struct checker *checker; /* if given, it takes the place of the one seat */
     struct check_plan check;

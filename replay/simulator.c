@@ -46,7 +46,7 @@ static const char BLANK_IMAGES[] =
 struct simulator *simulator_create(struct fleet *fleet, struct failure *why)
 {
     struct target *target = fleet_oclgrind(fleet, why);
-    struct simulator *simulator = target ? NEW(struct simulator) : NULL;
+    struct simulator *simulator = target ? NEW(struct simulator) : nullptr;
     if (simulator)
         *simulator = (struct simulator){.fleet = fleet, .target = target};
     return simulator;
@@ -58,7 +58,7 @@ static void close_lanes(struct simulator *simulator)
         engine_free(lane->engine);
         for (size_t i = 0; i < COUNT(lane->variables); i++)
             free(lane->variables[i]);
-        *lane = (struct lane){0};
+        *lane = (struct lane){};
     }
 }
 
@@ -94,7 +94,7 @@ static void open_lane(struct simulator *simulator, enum pass pass, const struct 
         limit("GLOBAL_MEM_SIZE", UINT32_MAX, 0)};
     memcpy(lane->variables, variables, sizeof variables);
     /* A wrapped worker keeps the terminal. */
-    const char *wrapper = plan->wrapper ? plan->wrapper : plan->debug ? "exec" : NULL;
+    const char *wrapper = plan->wrapper ? plan->wrapper : plan->debug ? "exec" : nullptr;
     lane->engine = engine_create(simulator->fleet, simulator->target,
                                  (struct engine_options){.wrapper = wrapper, .variables = lane->variables});
 }
@@ -106,7 +106,7 @@ static struct lane *ready_lane(struct simulation *simulation, enum pass pass)
     const Cap__Device *device = reader_definition(simulator->fleet->reader, RECORD_DEVICE,
                                                   simulation->call->launch->device, &simulation->trouble);
     if (!device)
-        return NULL;
+        return nullptr;
     if (device != simulator->limits)
         close_lanes(simulator);
     simulator->limits = device;
@@ -146,7 +146,7 @@ static struct trial *ready_trial(struct simulation *simulation, enum pass pass, 
         (blank && !prelude_add(trial, fleet, call->kernel->build, "/clcap-blank-images.h", BLANK_IMAGES,
                                &simulation->trouble))) {
         trial_free(trial);
-        return NULL;
+        return nullptr;
     }
     if (blank)
         note_once(simulation->result, "uninitialised values were looked for with blank images");
@@ -184,9 +184,9 @@ static size_t read_log(struct simulation *simulation, const struct outcome *outc
     struct oclgrind_log log = oclgrind_log_parse(outcome->complaints);
     struct findings *findings = &simulation->result->findings;
     const Work__Reply *reply = outcome->reply;
-    struct scene scene = {simulation->simulator->fleet->reader, simulation->types->call, NULL,
+    struct scene scene = {simulation->simulator->fleet->reader, simulation->types->call, nullptr,
                           reply && reply->n_addresses == simulation->call->region_count ? reply->addresses
-                                                                                        : NULL};
+                                                                                        : nullptr};
     for (size_t i = 0; i < log.count && !*simulation->trouble.text; i++) {
         const struct log_entry *entry = &log.entries[i];
         if (!entry->kind) {
@@ -225,7 +225,7 @@ bool simulation_run(struct simulation *simulation, enum pass pass, const struct 
 {
     struct simulator *simulator = simulation->simulator;
     struct lane *lane = ready_lane(simulation, pass);
-    struct trial *trial = lane ? ready_trial(simulation, pass, group) : NULL;
+    struct trial *trial = lane ? ready_trial(simulation, pass, group) : nullptr;
     uint64_t now = clock_now();
     simulation->verdict = trial && now >= deadline ? VERDICT_TIMEOUT : VERDICT_ERROR;
     if (!trial || now >= deadline)
@@ -237,7 +237,7 @@ bool simulation_run(struct simulation *simulation, enum pass pass, const struct 
         renew_buffers(simulator, lane, &call);
     trial->timeout = deadline - now;
     trial->no_outputs = group || pass == PASS_UNINITIALIZED;
-    struct outcome own = {0}, *outcome = trial->no_outputs ? &own : &simulator->whole;
+    struct outcome own = {}, *outcome = trial->no_outputs ? &own : &simulator->whole;
     outcome_free(outcome);
     engine_run(lane->engine, &call, trial, outcome);
     *simulation->trouble.text = '\0';

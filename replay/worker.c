@@ -26,15 +26,15 @@ static bool launch(struct worker *worker, const struct worker_plan *plan, struct
     char *program = place_in_library("clcap/clcap-worker"),
          *registry = FORMAT("%s/vendors/driver.icd", worker->folder);
     char *line = FORMAT("%s\n", plan->driver),
-         *script = plan->wrapper ? FORMAT("%s \"$@\"", plan->wrapper) : NULL;
-    char *vendors = FORMAT("OCL_ICD_VENDORS=%s/vendors/", worker->folder), **variables = NULL;
+         *script = plan->wrapper ? FORMAT("%s \"$@\"", plan->wrapper) : nullptr;
+    char *vendors = FORMAT("OCL_ICD_VENDORS=%s/vendors/", worker->folder), **variables = nullptr;
     size_t count = 0;
     APPEND(variables, count, vendors);
     APPEND(variables, count, "OCL_ICD_FILENAMES");
     for (char *const *more = plan->variables; more && *more; more++)
         APPEND(variables, count, *more);
-    APPEND(variables, count, NULL);
-    char *wrapped[] = {"/bin/sh", "-c", script, "clcap", program, worker->folder, NULL};
+    APPEND(variables, count, nullptr);
+    char *wrapped[] = {"/bin/sh", "-c", script, "clcap", program, worker->folder, nullptr};
     int files[] = {plan->capture, plan->edits, worker->outputs};
     struct child_plan child = {
         script ? wrapped : wrapped + 4, variables, files, COUNT(files), script ? 0 : worker->printed,
@@ -57,12 +57,12 @@ struct worker *worker_start(const struct worker_plan *plan, struct failure *why)
     worker->printed = memory_file("printed");
     worker->complaints = memory_file("complaints");
     worker->outputs = -1;
-    worker->wrapped = plan->wrapper != NULL;
+    worker->wrapped = plan->wrapper != nullptr;
     if ((worker->folder = scratch_folder(why)) &&
         (worker->outputs = create_outputs(worker->folder, why)) >= 0 && launch(worker, plan, why))
         return worker;
     worker_free(worker);
-    return NULL;
+    return nullptr;
 }
 
 bool worker_greet(struct worker *worker, struct failure *why)
@@ -85,7 +85,7 @@ void worker_autopsy(struct worker *worker, struct failure *why)
     enum { LONGEST_LINE = 200 };
     int status = child_stop(&worker->child, 5 * SECOND);
     char *complaints = memory_file_drain(worker->complaints, LONGEST_LINE), *line = complaints;
-    for (char *end = line ? line + strlen(line) : NULL; end && end > line && end[-1] == '\n';)
+    for (char *end = line ? line + strlen(line) : nullptr; end && end > line && end[-1] == '\n';)
         *--end = '\0';
     if (line && strrchr(line, '\n'))
         line = strrchr(line, '\n') + 1;

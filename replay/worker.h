@@ -12,8 +12,8 @@ enum { ANNEX_EDITS = 1, ANNEX_OUTPUTS = 2 };
 struct worker_plan {
     const char *driver;     /* its library */
     int capture, edits;     /* descriptors; 0 for a worker that will only say hello */
-    char *const *variables; /* more of its environment, as for a child; may be NULL */
-    const char *wrapper;    /* a shell command to run it under, on our terminal; may be NULL */
+    char *const *variables; /* more of its environment, as for a child; may be null */
+    const char *wrapper;    /* a shell command to run it under, on our terminal; may be null */
 };
 
 struct worker {
@@ -33,7 +33,7 @@ bool worker_greet(struct worker *worker, struct failure *why);
 /* Ends the process if it is running, and says how it ended, with its last complaint. */
 void worker_autopsy(struct worker *worker, struct failure *why);
 
-/* Accepts NULL. */
+/* Accepts null. */
 void worker_free(struct worker *worker);
 
 #endif

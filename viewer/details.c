@@ -105,7 +105,7 @@ void print_findings(FILE *out, int indent, const struct findings *findings)
 
 const char *result_remark(const struct result *result)
 {
-    char *text = NULL;
+    char *text = nullptr;
     if (result->verdict == VERDICT_DIFFERS && result->number && result->other_number &&
         (result->inputs_differ || result->comparison.count))
         text_append(&text, "; ",
@@ -137,7 +137,7 @@ const char *result_remark(const struct result *result)
 
 void print_details(FILE *out, int indent, const struct result *result)
 {
-    const char *untyped = NULL;
+    const char *untyped = nullptr;
     print_findings(out, indent, &result->findings);
     for (size_t i = 0; i < result->comparison.count; i++) {
         const struct difference *difference = &result->comparison.differences[i];

@@ -24,7 +24,7 @@ bool dump_each(const struct dump *dump,
         return true;
     const uint64_t size = dump->type->size, room = size < WINDOW ? WINDOW : size,
                    last = offset_of(dump, dump->count - 1) + size;
-    uint8_t *window = dump->contents ? must(malloc(room)) : NULL;
+    uint8_t *window = dump->contents ? must(malloc(room)) : nullptr;
     uint64_t start = 0, end = window ? 0 : last; /* of the bytes at hand */
     bool read = true;
     for (uint64_t place = 0, count = 0; place < dump->count && !ferror(dump->out); place += count) {
@@ -48,10 +48,8 @@ bool dump_each(const struct dump *dump,
     return read;
 }
 
-static void take_raw(const struct dump *dump, void *unused, const uint8_t *elements, uint64_t place,
-                     uint64_t count)
+static void take_raw(const struct dump *dump, void *, const uint8_t *elements, uint64_t, uint64_t count)
 {
-    (void)unused, (void)place;
     fwrite(elements, dump->type->size, count, dump->out);
 }
 
@@ -61,7 +59,7 @@ bool dump_raw(const struct dump *dump, struct failure *why)
     tail.type = type_of_bytes();
     tail.first = (dump->first + dump->count) * dump->type->size;
     tail.count = dump->tail;
-    return dump_each(dump, take_raw, NULL, why) && dump_each(&tail, take_raw, NULL, why);
+    return dump_each(dump, take_raw, nullptr, why) && dump_each(&tail, take_raw, nullptr, why);
 }
 
 /* An element's index, or with a shape its coordinates, slowest first. */
@@ -79,11 +77,10 @@ static void print_position(const struct dump *dump, uint64_t place, const char *
 }
 
 /* One element a line; but plain numbers with a shape make a grid, and bytes go sixteen to a line. */
-static void take_text(const struct dump *dump, void *unused, const uint8_t *elements, uint64_t place,
+static void take_text(const struct dump *dump, void *, const uint8_t *elements, uint64_t place,
                       uint64_t count)
 {
     enum { BYTES_IN_A_LINE = 16 };
-    (void)unused;
     const Type__Type *type = dump->type;
     bool lone = type_width(type) == 1 && !*type->fields[0]->path;
     uint64_t across = dump->dimensions > 1 && lone ? dump->shape[dump->dimensions - 1]
@@ -106,7 +103,7 @@ static void take_text(const struct dump *dump, void *unused, const uint8_t *elem
 
 bool dump_text(const struct dump *dump, struct failure *why)
 {
-    return dump_each(dump, take_text, NULL, why);
+    return dump_each(dump, take_text, nullptr, why);
 }
 
 /* A spreadsheet runs a cell that starts with = + - or @, so a title is made to start with a letter. */
@@ -121,10 +118,8 @@ static void print_title(FILE *out, const char *name, const char *path)
     fputs(quoted ? "\"" : "", out);
 }
 
-static void take_csv(const struct dump *dump, void *unused, const uint8_t *elements, uint64_t place,
-                     uint64_t count)
+static void take_csv(const struct dump *dump, void *, const uint8_t *elements, uint64_t place, uint64_t count)
 {
-    (void)unused;
     const Type__Type *type = dump->type;
     for (uint64_t end = place + count; place < end; place++, elements += type->size) {
         print_position(dump, place, ",");
@@ -156,5 +151,5 @@ bool dump_csv(const struct dump *dump, struct failure *why)
         for (uint64_t i = 0; i < dump->type->fields[f]->count; i++)
             print_title(dump->out, dump->name, transient(field_path(dump->type->fields[f], i)));
     fputc('\n', dump->out);
-    return dump_each(dump, take_csv, NULL, why);
+    return dump_each(dump, take_csv, nullptr, why);
 }

@@ -5,6 +5,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdckdint.h>
 
 /* Moves past `token` and the spaces around it, if it is next. */
 static bool skip(const char **at, const char *token)
@@ -19,7 +20,7 @@ static bool skip(const char **at, const char *token)
 
 static bool read_index(const char **at, uint64_t *value)
 {
-    char *end = NULL;
+    char *end = nullptr;
     *at += strspn(*at, " ");
     if (!isdigit((unsigned char)**at) || (*value = strtoull(*at, &end, 10)) > INT64_MAX)
         return false;
@@ -52,7 +53,7 @@ bool cut_parse_shape(struct cut *cut, const char *text, struct failure *why)
 {
     const char *at = text;
     bool width_first = strpbrk(text, "xX"), bracketed = skip(&at, "("), valid = true;
-    uint64_t sizes[MOST_DIMENSIONS] = {0};
+    uint64_t sizes[MOST_DIMENSIONS] = {};
     size_t count = 0, open = 0;
     do {
         if (skip(&at, "-1"))
@@ -79,7 +80,7 @@ static bool apply_shape(struct dump *dump, const struct cut *cut, struct failure
     dump->dimensions = cut->dimensions;
     for (size_t i = 0; i < cut->dimensions; i++) {
         open |= !cut->shape[i];
-        overflowed |= __builtin_mul_overflow(known, cut->shape[i] ? cut->shape[i] : 1, &known);
+        overflowed |= ckd_mul(&known, known, cut->shape[i] ? cut->shape[i] : 1);
     }
     for (size_t i = 0; !overflowed && i < cut->dimensions; i++)
         dump->shape[i] = cut->shape[i] ? cut->shape[i] : dump->count / known;
@@ -111,7 +112,7 @@ bool cut_apply(const struct cut *cut, struct dump *dump, const Cap__Argument *ar
 {
     bool pixels =
         argument->kind == CAP__ARGUMENT__KIND__IMAGE && argument->image->pixel_size == dump->type->size;
-    const Cap__Image *image = pixels ? argument->image : NULL;
+    const Cap__Image *image = pixels ? argument->image : nullptr;
     uint64_t size = argument_has_memory(argument) ? argument->size : argument->value.len;
     uint64_t total = size / dump->type->size;
     if (image && image->row_pitch > image->width * image->pixel_size) {

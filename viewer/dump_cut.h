@@ -15,7 +15,7 @@ struct cut {
 bool cut_parse_range(struct cut *cut, const char *text, struct failure *why);
 bool cut_parse_shape(struct cut *cut, const char *text, struct failure *why);
 
-/* Completes a dump that has its name and type. `picture` is the launch if rows are needed, else NULL. */
+/* Completes a dump that has its name and type. `picture` is the launch if rows are needed, else null. */
 bool cut_apply(const struct cut *cut, struct dump *dump, const Cap__Argument *argument,
                const Cap__Call *picture, struct failure *why);
 

@@ -42,7 +42,7 @@ static void print_member(FILE *out, Type__Field *const *fields, size_t count, si
         print_record(out, fields, count_sharing(fields, count, inner), inner);
     else
         print_scalar(out, fields[0]->scalar);
-    char *shape = NULL;
+    char *shape = nullptr;
     for (char *at = fields[count - 1]->path + end; *at == '['; at += *at == ']')
         text_append(&shape, "", "%llu, ", strtoull(at + 1, &at, 10) + 1);
     if (!path[inner] && fields[0]->form != TYPE__FIELD__FORM__SINGLE)
@@ -68,7 +68,7 @@ static void write_header(const struct dump *dump)
 {
     enum { ALIGNMENT = 64, MAGIC_AND_VERSION = 8 };
     const Type__Field *only =
-        dump->type->n_fields == 1 && !*dump->type->fields[0]->path ? dump->type->fields[0] : NULL;
+        dump->type->n_fields == 1 && !*dump->type->fields[0]->path ? dump->type->fields[0] : nullptr;
     struct text_stream stream;
     FILE *text = text_begin(&stream);
     fputs("{'descr': ", text);
@@ -92,10 +92,8 @@ static void write_header(const struct dump *dump)
     free(header);
 }
 
-static void take(const struct dump *dump, void *unused, const uint8_t *elements, uint64_t place,
-                 uint64_t count)
+static void take(const struct dump *dump, void *, const uint8_t *elements, uint64_t, uint64_t count)
 {
-    (void)unused, (void)place;
     const Type__Type *type = dump->type;
     if (type_dense_field(type)) {
         fwrite(elements, type->size, count, dump->out);
@@ -110,5 +108,5 @@ static void take(const struct dump *dump, void *unused, const uint8_t *elements,
 bool dump_npy(const struct dump *dump, struct failure *why)
 {
     write_header(dump);
-    return dump_each(dump, take, NULL, why);
+    return dump_each(dump, take, nullptr, why);
 }

@@ -25,10 +25,9 @@ static double channel(const struct canvas *canvas, const uint8_t *element, int s
         value_load(field->scalar, element + field->offset + source * scalar_size(field->scalar)));
 }
 
-static void take_range(const struct dump *dump, void *context, const uint8_t *elements, uint64_t place,
+static void take_range(const struct dump *dump, void *context, const uint8_t *elements, uint64_t,
                        uint64_t count)
 {
-    (void)place;
     struct canvas *canvas = context;
     for (; count--; elements += dump->type->size)
         for (int c = 0; c < 3; c++) {
@@ -94,14 +93,14 @@ bool dump_png(const struct dump *dump, struct failure *why)
     } else if (!dump_each(dump, take_range, &canvas, why)) {
         return false;
     }
-    canvas.pixels = NEW_ARRAY(uint8_t, dump->count * CHANNELS);
+    canvas.pixels = NEW_ARRAY(uint8_t, dump->count *CHANNELS);
     png_image image = {.version = PNG_IMAGE_VERSION,
                        .width = (uint32_t)width,
                        .height = (uint32_t)height,
                        .format = PNG_FORMAT_RGBA,
                        .flags = PNG_IMAGE_FLAG_FAST};
     bool written = dump_each(dump, take_pixels, &canvas, why) &&
-                   (png_image_write_to_stdio(&image, dump->out, 0, canvas.pixels, 0, NULL) ||
+                   (png_image_write_to_stdio(&image, dump->out, 0, canvas.pixels, 0, nullptr) ||
                     FAIL(why, "cannot write the picture: %s", image.message));
     if (written && !as_is && canvas.low <= canvas.high)
         complain("%" PRIu64 " x %" PRIu64 " pixels, from %g (black) to %g (white)", width, height, canvas.low,

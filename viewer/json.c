@@ -60,9 +60,9 @@ void json_add_real(json_object *to, const char *key, double real)
 
 void json_add_sizes(json_object *to, const char *key, const uint64_t *sizes, size_t count)
 {
-    json_object *list = json_add(to, key, count ? json_new_list() : NULL);
+    json_object *list = json_add(to, key, count ? json_new_list() : nullptr);
     for (size_t i = 0; i < count; i++)
-        json_add_count(list, NULL, sizes[i]);
+        json_add_count(list, nullptr, sizes[i]);
 }
 
 /* json-c escapes the C0 controls but not DEL or the C1 ones, which some terminals obey. */
@@ -90,9 +90,9 @@ json_object *json_of_call(const struct call *call)
     json_add_count(row, "call", call->number);
     json_add_text(row, "kernel", call->kernel->name);
     json_add_text(row, "state", call_state_name(call->state));
-    json_add_text(row, "reason", *call->reason ? call->reason : NULL);
+    json_add_text(row, "reason", *call->reason ? call->reason : nullptr);
     json_add_text(row, "error",
-                  call->outputs && call->outputs->status ? status_name(call->outputs->status) : NULL);
+                  call->outputs && call->outputs->status ? status_name(call->outputs->status) : nullptr);
     json_add_sizes(row, "global", launch->global_size, launch->n_global_size);
     json_add_sizes(row, "local", launch->local_size, launch->n_local_size);
     json_add_sizes(row, "offset", launch->global_offset, launch->n_global_offset);
@@ -112,7 +112,7 @@ json_object *json_of_findings(const struct findings *findings)
     json_object *list = json_new_list();
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];
-        json_object *row = json_add(list, NULL, json_new());
+        json_object *row = json_add(list, nullptr, json_new());
         json_add_text(row, "kind", finding->kind);
         json_add_text(row, "message", finding->message);
         json_add_text(row, "file", finding->source.file);
@@ -138,7 +138,7 @@ static void add_mismatch(json_object *to, const char *key, const struct differen
     json_add_text(row, "pixel",
                   difference->extent.image
                       ? transient(extent_subscript(&difference->extent, mismatch->element))
-                      : NULL);
+                      : nullptr);
     json_add_value(row, "expected", mismatch->expected);
     json_add_value(row, "actual", mismatch->actual);
     json_add_real(row, "abs", mismatch_absolute(mismatch));
@@ -198,7 +198,7 @@ json_object *json_of_result(const struct result *result)
 {
     json_object *row = json_new();
     json_add(row, "call",
-             result->is_build || !result->number ? NULL : must(json_object_new_uint64(result->number)));
+             result->is_build || !result->number ? nullptr : must(json_object_new_uint64(result->number)));
     if (result->is_build)
         json_add_count(row, "build", result->number);
     if (result->other_number)
@@ -227,6 +227,6 @@ json_object *json_of_result(const struct result *result)
         json_add_flag(row, "inputs_differ", result->inputs_differ);
     json_object *list = json_add(row, "differences", json_new_list());
     for (size_t i = 0; i < result->comparison.count; i++)
-        json_add(list, NULL, json_of_difference(&result->comparison.differences[i]));
+        json_add(list, nullptr, json_of_difference(&result->comparison.differences[i]));
     return row;
 }

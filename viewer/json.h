@@ -9,10 +9,10 @@
 json_object *json_new(void);
 json_object *json_new_list(void);
 
-/* `key` is a literal. With a NULL key, `to` is a list. Returns the value, which `to` now owns. */
+/* `key` is a literal. With a null key, `to` is a list. Returns the value, which `to` now owns. */
 json_object *json_add(json_object *to, const char *key, json_object *value);
 
-/* Adds nothing for NULL. */
+/* Adds nothing for null. */
 void json_add_text(json_object *to, const char *key, const char *text);
 void json_add_count(json_object *to, const char *key, uint64_t count);
 void json_add_flag(json_object *to, const char *key, bool flag);
@@ -21,7 +21,7 @@ void json_add_flag(json_object *to, const char *key, bool flag);
 void json_add_real(json_object *to, const char *key, double real);
 void json_add_value(json_object *to, const char *key, struct value value);
 
-/* null where there are none. */
+/* Null where there are none. */
 void json_add_sizes(json_object *to, const char *key, const uint64_t *sizes, size_t count);
 
 /* Prints it on one line of standard output, and frees it. */

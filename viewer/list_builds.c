@@ -33,11 +33,11 @@ static void print_build(uint64_t number, const Cap__Build *build, const Cap__Bui
     json_add_count(row, "build", number);
     json_add_text(row, "kind", build_kind(build));
     json_add_text(row, "state", build_state(result));
-    json_add_text(row, "error", result && result->status ? status_name(result->status) : NULL);
+    json_add_text(row, "error", result && result->status ? status_name(result->status) : nullptr);
     json_add_text(row, "options", build->options);
     json_object *headers = json_add(row, "headers", json_new_list());
     for (size_t i = 0; i < build->n_headers; i++)
-        json_add_text(headers, NULL, build->headers[i]->path);
+        json_add_text(headers, nullptr, build->headers[i]->path);
     json_add_count(row, "duration_ns", duration);
     json_print(row);
 }
@@ -52,7 +52,7 @@ enum exit_status list_builds(struct reader *reader, const struct choice *choice,
          (number = choice ? choice_next_build(choice, number) : reader_next(reader, RECORD_BUILD, number));) {
         struct failure why;
         Cap__Build *build = reader_load(reader, RECORD_BUILD, number, &why);
-        Cap__BuildResult *result = build ? reader_load(reader, RECORD_BUILD_RESULT, number, &why) : NULL;
+        Cap__BuildResult *result = build ? reader_load(reader, RECORD_BUILD_RESULT, number, &why) : nullptr;
         if (build && (result || !reader_find(reader, RECORD_BUILD_RESULT, number))) {
             print_build(number, build, result, json);
         } else {

@@ -16,7 +16,7 @@ static const char *type_name(Cap__Command__Type type)
     return transient(name);
 }
 
-/* `call` is NULL unless the entry stands for a launch. */
+/* `call` is null unless the entry stands for a launch. */
 static void print_entry(uint64_t sequence, const Cap__Command *command, const struct call *call, bool json)
 {
     const char *type = call ? "launch" : type_name(command->type);
@@ -34,7 +34,7 @@ static void print_entry(uint64_t sequence, const Cap__Command *command, const st
         json_add_sizes(row, "waits", command->waits, command->n_waits);
         json_object *list = json_add(row, "memory", json_new_list());
         for (size_t i = 0; i < command->n_accesses; i++) {
-            json_object *item = json_add(list, NULL, json_new());
+            json_object *item = json_add(list, nullptr, json_new());
             json_add_count(item, "allocation", command->accesses[i]->allocation);
             json_add_count(item, "offset", command->accesses[i]->offset);
             json_add_count(item, "size", command->accesses[i]->size);
@@ -43,7 +43,7 @@ static void print_entry(uint64_t sequence, const Cap__Command *command, const st
         json_print(row);
         return;
     }
-    char *text = call ? FORMAT("call %" PRIu64 " (%s)", call->number, safe(call->kernel->name)) : NULL;
+    char *text = call ? FORMAT("call %" PRIu64 " (%s)", call->number, safe(call->kernel->name)) : nullptr;
     for (size_t i = 0; i < command->n_accesses; i++) {
         const Cap__Access *access = command->accesses[i];
         text_append(&text, i ? ", " : ": ", "%smemory %" PRIu64 " [%" PRIu64 ", %" PRIu64 ")",
@@ -89,10 +89,10 @@ static bool print_commands_before(struct reader *reader, uint64_t *done, uint64_
         struct failure why;
         Cap__Command *command = reader_load(reader, RECORD_COMMAND, number, &why);
         if (command)
-            print_entry(number, command, NULL, json);
+            print_entry(number, command, nullptr, json);
         else
             complain("%s", why.text);
-        whole &= command != NULL;
+        whole &= command != nullptr;
         record_free(command);
     }
     return whole;

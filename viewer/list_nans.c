@@ -28,7 +28,7 @@ static void print_json(const struct call *call, const struct nan_births *births)
     json_object *row = json_of_call(call), *list = json_add(row, "nonfinite", json_new_list());
     for (size_t i = 0; i < births->changes.count; i++) {
         const struct difference *change = &births->changes.differences[i];
-        json_object *item = json_add(list, NULL, json_new());
+        json_object *item = json_add(list, nullptr, json_new());
         json_add_text(item, "arg", change->label);
         json_add_count(item, "nans", change->tally.new_nans + change->tally.nan_payloads);
         json_add_count(item, "infinities", change->tally.new_infinities);
@@ -47,8 +47,8 @@ enum exit_status list_nans(const struct choice *choice, struct typing *typing, b
     for (uint64_t number = 0; (number = choice_next_call(choice, number));) {
         struct failure why;
         struct call call;
-        struct typed_call typed = {0};
-        struct nan_births births = {0};
+        struct typed_call typed = {};
+        struct nan_births births = {};
         progress_show("searching", done++, total);
         bool searched = call_load(&call, reader, number, &why);
         if (searched && call.state == CALL_COMPLETE) {

@@ -8,7 +8,7 @@
 
 enum exit_status list_calls(const struct choice *choice, bool json);
 
-/* Those that the choice names, or all if it is NULL. */
+/* Those that the choice names, or all if it is null. */
 enum exit_status list_builds(struct reader *reader, const struct choice *choice, bool json);
 
 /* The commands and launches, in the order of their enqueues. */

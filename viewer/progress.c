@@ -16,7 +16,7 @@ static const char *whole; /* what progress_begin was given */
 
 /* Under the lock of stderr. */
 static struct line {
-    const char *what; /* NULL for no line */
+    const char *what; /* null for no line */
     int percent;
 } wanted, drawn;
 
@@ -48,7 +48,7 @@ static bool start_drawing(void)
     struct stat output;
     output_is_file = !fstat(STDOUT_FILENO, &output) && S_ISREG(output.st_mode);
     pthread_t thread;
-    return pool_start_thread(&thread, keep_drawing, NULL) && !pthread_detach(thread);
+    return pool_start_thread(&thread, keep_drawing, nullptr) && !pthread_detach(thread);
 }
 
 static void want(struct line line, bool erase)
@@ -60,7 +60,7 @@ static void want(struct line line, bool erase)
     flockfile(stderr);
     wanted = line;
     if (erase)
-        draw((struct line){0});
+        draw((struct line){});
     funlockfile(stderr);
 }
 
@@ -72,7 +72,7 @@ void progress_begin(const char *what)
 
 void progress_end(void)
 {
-    progress_begin(NULL);
+    progress_begin(nullptr);
 }
 
 void progress_show(const char *what, uint64_t done, uint64_t total)
@@ -88,13 +88,13 @@ void progress_clear(void)
 void progress_give_way(void)
 {
     if (!output_is_file)
-        want((struct line){0}, true);
+        want((struct line){}, true);
 }
 
 void progress_print_above(const char *line)
 {
     flockfile(stderr);
-    draw((struct line){0});
+    draw((struct line){});
     fflush(stdout);
     fputs(line, stderr);
     funlockfile(stderr);

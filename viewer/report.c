@@ -46,7 +46,7 @@ struct report *report_open(struct report_options options)
 {
     struct report *report = NEW(struct report);
     report->options = options;
-    report->junit = options.junit ? junit_create(options.capture) : NULL;
+    report->junit = options.junit ? junit_create(options.capture) : nullptr;
     progress_show(ACTIVITY, 0, options.expected);
     return report;
 }
@@ -68,7 +68,7 @@ static void count(struct report *report, const struct result *result)
     column->odd += result->odd_one_out;
     column->with_findings += result->findings.count != 0;
     column->unchecked += result->checked && result->status == EXIT_TROUBLE;
-    column->sampled += result->coverage != NULL;
+    column->sampled += result->coverage != nullptr;
     report->checked |= result->checked;
     report->between_captures |= result->other_number != 0;
     report->status = status_combine(report->status, result->status);
@@ -202,7 +202,7 @@ static void print_column(const struct report *report, const struct column *colum
                                                   "ran",   "unsupported", "errors"};
     static const char *const singulars[VERDICTS] = {"matches", "differs",     "crashed", "timed out",
                                                     "ran",     "unsupported", "error"};
-    char *text = NULL;
+    char *text = nullptr;
     if (report->checked)
         text_append(&text, ", ", column->with_findings ? "%s with findings" : "no findings",
                     human_count(column->with_findings));

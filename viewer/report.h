@@ -11,7 +11,7 @@ struct report_options {
     bool name_devices; /* in each row */
     uint64_t expected; /* about how many calls are coming */
     int kernel_width;
-    FILE *junit; /* or NULL; not closed */
+    FILE *junit; /* or null; not closed */
 };
 
 struct report;

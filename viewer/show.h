@@ -16,10 +16,11 @@ bool show_build(struct reader *reader, uint64_t number, struct failure *why);
 bool show_source(struct reader *reader, uint64_t number, bool headers, struct failure *why);
 
 /* One line of `show`: a title and its text. */
-void show_fact(const char *title, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]]
+void show_fact(const char *title, const char *format, ...);
 bool show_device(struct reader *reader, uint64_t number, struct failure *why);
 
-/* What an argument is, without its contents: "buffer of 256 int (1.02 kB)", "3", "NULL". Transient. */
+/* What an argument is, without its contents: "buffer of 256 int (1.02 kB)", "3", "null". Transient. */
 const char *argument_summary(const struct call *call, const struct typed_call *typed, size_t index);
 
 /* "kernel void add(global const int *a, int k)". Transient. */

@@ -12,7 +12,7 @@ enum { MOST_VALUES = 16 };
 
 const char *signature_text(const struct call *call, const struct typed_call *typed)
 {
-    char *text = NULL;
+    char *text = nullptr;
     for (size_t i = 0; i < call->launch->n_arguments; i++) {
         const char *declared = *typed->arguments[i].declared ? typed->arguments[i].declared : "?";
         text_append(&text, ", ", "%s%s%s", declared, text_ends(declared, "*") ? "" : " ",
@@ -45,7 +45,7 @@ static const char *memory_summary(const struct call *call, const struct typed_ca
     const Cap__Argument *argument = call->launch->arguments[index];
     const Cap__Region *shape = call->regions[argument->region].shape;
     const Type__Type *type = typed->arguments[index].type;
-    const Cap__Image *image = argument->kind == CAP__ARGUMENT__KIND__IMAGE ? argument->image : NULL;
+    const Cap__Image *image = argument->kind == CAP__ARGUMENT__KIND__IMAGE ? argument->image : nullptr;
     char *text =
         image ? FORMAT("%s image of %s pixels",
                        human_sizes((uint64_t[]){image->width, image->rows, image->slices},
@@ -80,7 +80,7 @@ static const char *memory_summary(const struct call *call, const struct typed_ca
 
 static const char *value_summary(const Cap__Argument *argument, const struct typed_argument *typed)
 {
-    char *text = NULL;
+    char *text = nullptr;
     size_t count = argument->value.len / typed->type->size;
     for (size_t i = 0; i < count && i < MOST_VALUES; i++)
         text_append(

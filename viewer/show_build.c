@@ -38,7 +38,7 @@ static bool show_one_build(struct reader *reader, uint64_t number, struct failur
 {
     const Cap__Build *build = reader_definition(reader, RECORD_BUILD, number, why);
     const Cap__BuildResult *result =
-        build ? reader_definition(reader, RECORD_BUILD_RESULT, number, why) : NULL;
+        build ? reader_definition(reader, RECORD_BUILD_RESULT, number, why) : nullptr;
     if (!build || (!result && reader_find(reader, RECORD_BUILD_RESULT, number)))
         return false;
     show_fact("Build", "%" PRIu64 ", %s: %s%s%s", number, build_kind(build), build_state(result),
@@ -58,12 +58,12 @@ static bool show_one_build(struct reader *reader, uint64_t number, struct failur
         show_fact(i ? "" : "Headers", "%s",
                   i < MOST_HEADERS ? build->headers[i]->path
                                    : transient(FORMAT("... and %zu more", build->n_headers - i)));
-    char *log = result ? contents_load(reader, result->log, NULL, why) : COPY("");
+    char *log = result ? contents_load(reader, result->log, nullptr, why) : COPY("");
     if (result && log && log[strspn(log, " \n")]) {
         show_fact("Log", "%s", "");
         print_indented(stdout, TITLE_WIDTH, log, result->status ? SIZE_MAX : MOST_LOG_LINES);
     }
-    bool shown = log != NULL;
+    bool shown = log != nullptr;
     free(log);
     return shown;
 }
@@ -118,8 +118,9 @@ bool show_source(struct reader *reader, uint64_t number, bool headers, struct fa
     for (size_t i = 0; shown && i < count; i++) {
         const Cap__Build *build = reader_definition(reader, RECORD_BUILD, sources[i], why);
         bool titled = count > 1 || (headers && build->n_headers);
-        shown = show_text(reader, build->code,
-                          titled ? transient(FORMAT("the source of build %" PRIu64, sources[i])) : NULL, why);
+        shown =
+            show_text(reader, build->code,
+                      titled ? transient(FORMAT("the source of build %" PRIu64, sources[i])) : nullptr, why);
         for (size_t h = 0; shown && headers && h < build->n_headers; h++)
             shown = show_text(reader, build->headers[h]->text, build->headers[h]->path, why);
     }

@@ -23,12 +23,12 @@ static bool add_argument(json_object *list, const struct reader *reader, const s
     static const char *const origins[] = {"unknown", "source", "driver", "image", "user"};
     const Cap__Argument *argument = call->launch->arguments[index];
     const struct typed_argument *own = &typed->arguments[index];
-    json_object *row = json_add(list, NULL, json_new());
+    json_object *row = json_add(list, nullptr, json_new());
     struct memory_facts facts;
     json_add_text(row, "name", argument_label(typed, index));
     json_add_text(row, "kind", kinds[argument->kind]);
-    json_add_text(row, "declared", *own->declared ? own->declared : NULL);
-    json_add_text(row, "type", own->origin ? own->type->name : NULL);
+    json_add_text(row, "declared", *own->declared ? own->declared : nullptr);
+    json_add_text(row, "type", own->origin ? own->type->name : nullptr);
     json_add_text(row, "type_from", origins[own->origin]);
     if (own->origin == TYPE_UNKNOWN && (argument_has_memory(argument) || argument->value.len))
         json_add_text(row, "type_missing", argument_why_untyped(typed, index));
@@ -55,7 +55,7 @@ bool show_call_as_json(struct reader *reader, const struct call *call, const str
 {
     const Cap__Device *device = reader_definition(reader, RECORD_DEVICE, call->launch->device, why);
     const Cap__Build *build =
-        call->kernel->build ? reader_definition(reader, RECORD_BUILD, call->kernel->build, why) : NULL;
+        call->kernel->build ? reader_definition(reader, RECORD_BUILD, call->kernel->build, why) : nullptr;
     if (!device || (call->kernel->build && !build))
         return false;
     json_object *row = json_of_call(call), *list = json_add(row, "arguments", json_new_list());
@@ -63,21 +63,21 @@ bool show_call_as_json(struct reader *reader, const struct call *call, const str
     for (size_t i = 0; shown && i < call->launch->n_arguments; i++)
         shown = add_argument(list, reader, call, typed, i, why);
     json_add_text(row, "signature", signature_text(call, typed));
-    json_add_text(row, "types_missing", typed->signature ? NULL : typed->why_not.text);
-    json_add_text(row, "options", build ? build->options : NULL);
+    json_add_text(row, "types_missing", typed->signature ? nullptr : typed->why_not.text);
+    json_add_text(row, "options", build ? build->options : nullptr);
     const Cap__BuildResult *result = reader_definition(reader, RECORD_BUILD_RESULT, call->kernel->build, why);
-    json_add_text(row, "log", result ? transient(contents_load(reader, result->log, NULL, why)) : NULL);
+    json_add_text(row, "log", result ? transient(contents_load(reader, result->log, nullptr, why)) : nullptr);
     json_add_text(row, "device_name", device->name);
     json_add_text(row, "platform", device->platform_name);
     json_add_text(row, "driver", device->driver_version);
     list = json_add(row, "driver_variables", json_new_list());
     for (size_t i = 0; i < device->n_variables; i++)
-        json_add_text(list, NULL, device->variables[i]);
+        json_add_text(list, nullptr, device->variables[i]);
     size_t count = 0;
     char **frames = (lines ? site_lines : site_frames)(reader, call->launch->site, &count);
     list = json_add(row, "site", json_new_list());
     for (size_t i = 0; i < count; i++)
-        json_add_text(list, NULL, transient(frames[i]));
+        json_add_text(list, nullptr, transient(frames[i]));
     free(frames);
     if (shown)
         json_print(row);

@@ -17,7 +17,7 @@ bool memory_facts_find(struct memory_facts *facts, const struct reader *reader, 
     if ((blobs[0] && !extent_statistics(reader, blobs[0], &alone, &facts->statistics[0], why)) ||
         (blobs[0] && blobs[1] &&
          !compare_extent(&facts->change, &alone, (struct version){reader, blobs},
-                         (struct version){reader, blobs + 1}, &(struct tolerance){0}, why)))
+                         (struct version){reader, blobs + 1}, &(struct tolerance){}, why)))
         return false;
     facts->statistics[1] = facts->statistics[0];
     return !facts->change.values || extent_statistics(reader, blobs[1], &alone, &facts->statistics[1], why);
@@ -25,7 +25,7 @@ bool memory_facts_find(struct memory_facts *facts, const struct reader *reader, 
 
 static void append_range(char **text, const struct statistics *statistics)
 {
-    char *range = NULL;
+    char *range = nullptr;
     bool special = statistics->nans || statistics->infinities;
     struct value_text lowest = value_text(statistics->lowest, false);
     struct value_text highest = value_text(statistics->highest, false);
@@ -49,7 +49,7 @@ static bool print_moment(const struct reader *reader, const struct memory_facts 
     const struct statistics *statistics = &facts->statistics[after];
     uint64_t size = extent->type->size, count = extent_elements(extent), shown = 0;
     struct contents contents;
-    char *bytes = must(malloc(count ? size : 1)), *text = NULL;
+    char *bytes = must(malloc(count ? size : 1)), *text = nullptr;
     bool read = contents_open(&contents, reader, facts->blobs[after], why);
     for (; read && shown < count && shown < FIRST_ELEMENTS && (!text || strlen(text) < LONGEST_PREVIEW / 2);
          shown++)

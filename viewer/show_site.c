@@ -21,7 +21,7 @@ char **site_frames(struct reader *reader, uint64_t site, size_t *count)
 {
     struct failure ignored;
     const Cap__Site *record = reader_definition(reader, RECORD_SITE, site, &ignored);
-    char **frames = NULL;
+    char **frames = nullptr;
     *count = 0;
     for (size_t i = 0; record && i < record->n_frames; i++) {
         const Cap__Frame *frame = record->frames[i];
@@ -34,7 +34,7 @@ char **site_frames(struct reader *reader, uint64_t site, size_t *count)
     return frames;
 }
 
-/* NULL if the module tells nothing more of the frame. */
+/* Null if the module tells nothing more of the frame. */
 static char *ask_addr2line(char *program, const Cap__Frame *frame)
 {
     enum { PATIENCE = 20, LONGEST = 4096 };
@@ -42,21 +42,21 @@ static char *ask_addr2line(char *program, const Cap__Frame *frame)
     struct child child;
     int output = memory_file("line"), errors = memory_file("errors");
     char *address = FORMAT("0x%" PRIx64, call_address(frame));
-    struct child_plan plan = {.command = (char *[]){program, "-fCp", "-e", frame->module, address, NULL},
-                              .variables = (char *[]){"DEBUGINFOD_URLS", "LC_ALL=C", NULL},
+    struct child_plan plan = {.command = (char *[]){program, "-fCp", "-e", frame->module, address, nullptr},
+                              .variables = (char *[]){"DEBUGINFOD_URLS", "LC_ALL=C", nullptr},
                               .output = output,
                               .errors = errors};
     bool answered = child_start(&child, &plan, &ignored) && !child_stop(&child, PATIENCE * SECOND);
-    char *text = answered ? memory_file_drain(output, LONGEST) : NULL,
-         *remark = text ? strstr(text, " (discriminator") : NULL;
+    char *text = answered ? memory_file_drain(output, LONGEST) : nullptr,
+         *remark = text ? strstr(text, " (discriminator") : nullptr;
     if (text)
         text[remark ? (size_t)(remark - text) : strcspn(text, "\n")] = '\0';
     /* Without lines it still makes a C++ name readable; but where there was no name, it guesses one. */
-    char *place = text ? strstr(text, " at ") : NULL, *raw = text;
+    char *place = text ? strstr(text, " at ") : nullptr, *raw = text;
     if (!place || strstr(text, "??") || text_ends(text, ":?")) {
         text = place && *frame->symbol && *raw != '?'
                    ? FORMAT("%.*s in %s+%s", (int)(place - raw), raw, frame->module, address)
-                   : NULL;
+                   : nullptr;
         free(raw);
     }
     free(address);
@@ -79,7 +79,7 @@ char **site_lines(struct reader *reader, uint64_t site, size_t *count)
         /* A module built since would give wrong lines. */
         bool usable = *frame->module == '/' && !stat(frame->module, &file) && S_ISREG(file.st_mode) &&
                       (uint64_t)file.st_mtim.tv_sec * SECOND + file.st_mtim.tv_nsec <= process->started;
-        char *line = usable ? ask_addr2line(program, frame) : NULL;
+        char *line = usable ? ask_addr2line(program, frame) : nullptr;
         if (line) {
             free(frames[i]);
             frames[i] = line;

@@ -24,7 +24,7 @@ static bool is_harmless(wchar_t character)
            !(character >= 0x2066 && character <= 0x2069);
 }
 
-/* With `kept` NULL, only what is not UTF-8 is replaced. */
+/* With `kept` null, only what is not UTF-8 is replaced. */
 static const char *clean(const char *text, const char *kept)
 {
     static locale_t utf8;
@@ -33,12 +33,12 @@ static const char *clean(const char *text, const char *kept)
         at++;
     if (!*at)
         return text;
-    locale_t before = uselocale(utf8 ? utf8 : (utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL)));
+    locale_t before = uselocale(utf8 ? utf8 : (utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr)));
     struct text_stream stream;
     FILE *out = text_begin(&stream);
     for (const char *end = text + strlen(text); text < end;) {
         wchar_t character = 0;
-        size_t length = mbrtowc(&character, text, end - text, &(mbstate_t){0});
+        size_t length = mbrtowc(&character, text, end - text, &(mbstate_t){});
         bool valid = length <= 4 && character <= 0x10ffff;
         if (kept && *kept && text[0] == '\r' && text[1] == '\n')
             text++;
@@ -63,7 +63,7 @@ const char *safe_lines(const char *text)
 
 const char *valid_utf8(const char *text)
 {
-    return clean(text, NULL);
+    return clean(text, nullptr);
 }
 
 const char *shell_word(const char *text)

@@ -48,6 +48,7 @@ const char *color(enum color which);
 void print_indented(FILE *out, int indent, const char *text, size_t most);
 
 /* "clcap: ..." on standard error, made safe as a whole. */
-void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]]
+void complain(const char *format, ...);
 
 #endif

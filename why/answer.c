@@ -77,13 +77,13 @@ static void add_lines(json_object *row, const char *key, const struct lines *lin
 {
     json_object *list = json_add(row, key, json_new_list());
     for (size_t i = 0; i < lines->count; i++)
-        json_add_text(list, NULL, lines->items[i]);
+        json_add_text(list, nullptr, lines->items[i]);
 }
 
 json_object *answer_json(const struct answer *answer)
 {
     json_object *row = json_new();
-    json_add(row, "call", answer->is_build ? NULL : must(json_object_new_uint64(answer->number)));
+    json_add(row, "call", answer->is_build ? nullptr : must(json_object_new_uint64(answer->number)));
     if (answer->is_build)
         json_add_count(row, "build", answer->number);
     json_add_text(row, "kernel", answer->kernel);
@@ -114,5 +114,5 @@ void answer_free(struct answer *answer)
     lines_free(&answer->evidence);
     lines_free(&answer->ruled_out);
     lines_free(&answer->unchecked);
-    *answer = (struct answer){0};
+    *answer = (struct answer){};
 }

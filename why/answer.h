@@ -42,7 +42,7 @@ struct answer {
     bool is_build;
     const char *kernel;
     enum cause cause;
-    char *summary; /* NULL until something is concluded */
+    char *summary; /* null until something is concluded */
     char *chosen;  /* why this call was picked, if the user named none */
     struct findings findings;
     struct lines evidence, ruled_out, unchecked;
@@ -51,13 +51,15 @@ struct answer {
     bool simulable; /* Oclgrind can check the call */
 };
 
-void lines_add(struct lines *lines, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]]
+void lines_add(struct lines *lines, const char *format, ...);
 void lines_free(struct lines *lines);
 
 /* Replaces any earlier conclusion. */
-void answer_conclude(struct answer *answer, enum cause cause, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
-void answer_suggest(struct answer *answer, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 3, 4)]]
+void answer_conclude(struct answer *answer, enum cause cause, const char *format, ...);
+[[gnu::format(printf, 2, 3)]]
+void answer_suggest(struct answer *answer, const char *format, ...);
 
 const char *cause_name(enum cause cause);
 enum exit_status cause_status(enum cause cause);

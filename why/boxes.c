@@ -2,7 +2,7 @@
 
 struct box box_whole(const struct grid *grid)
 {
-    return (struct box){{0}, {grid->groups[0], grid->groups[1], grid->groups[2]}};
+    return (struct box){{}, {grid->groups[0], grid->groups[1], grid->groups[2]}};
 }
 
 uint64_t box_groups(const struct box *box)

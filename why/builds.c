@@ -27,7 +27,7 @@ static struct attempt attempt_build(struct lab *lab, struct rig *rig, uint64_t n
 {
     struct attempt attempt = {.fate = UNTRIED};
     struct trial trial = {.timeout = limit};
-    struct outcome outcome = {0};
+    struct outcome outcome = {};
     uint64_t start = clock_now();
     if (lab_time_left(lab) >= limit && variant_apply(&trial, &lab->fleet, number, variant)) {
         engine_build(rig->engine, number, &trial, &outcome);
@@ -83,7 +83,7 @@ void inquire_build(struct lab *lab, uint64_t number, struct answer *answer)
 {
     struct failure why = {"there is no OpenCL device"};
     const Cap__Build *build = reader_definition(lab->reader, RECORD_BUILD, number, &why);
-    struct rig *home = build ? lab_home(lab, build->n_devices ? *build->devices : 0) : NULL;
+    struct rig *home = build ? lab_home(lab, build->n_devices ? *build->devices : 0) : nullptr;
     *answer = (struct answer){.number = number, .is_build = true, .kernel = ""};
     if (!home) {
         answer_conclude(answer, CAUSE_UNDECIDED, "it cannot be built again: %s", why.text);

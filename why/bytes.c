@@ -8,18 +8,18 @@ uint8_t *bytes_load(const struct reader *reader, uint64_t blob, uint64_t size)
 {
     struct failure ignored;
     size_t found = 0;
-    char *bytes = blob ? contents_load(reader, blob, &found, &ignored) : NULL;
+    char *bytes = blob ? contents_load(reader, blob, &found, &ignored) : nullptr;
     if (found == size)
         return (uint8_t *)bytes;
     free(bytes);
-    return NULL;
+    return nullptr;
 }
 
 bool bytes_each_change(const struct reader *reader, uint64_t before, uint64_t after, uint64_t start,
                        uint64_t end, bool (*visit)(void *context, uint64_t offset), void *context)
 {
     struct failure ignored;
-    struct contents old = {0}, new = {0};
+    struct contents old = {}, new = {};
     if (before == after)
         return true;
     bool going = contents_open(&old, reader, before, &ignored) &&
@@ -43,9 +43,8 @@ bool bytes_each_change(const struct reader *reader, uint64_t before, uint64_t af
     return going;
 }
 
-static bool note_change(void *context, uint64_t offset)
+static bool note_change(void *context, uint64_t)
 {
-    (void)offset;
     *(bool *)context = true;
     return false;
 }
@@ -65,7 +64,7 @@ void call_set_input(struct call *call, size_t region, uint64_t blob)
 uint64_t call_new_nans(const struct reader *reader, const struct call *call, const struct typed_call *typed)
 {
     struct failure ignored;
-    struct nan_births births = {0};
+    struct nan_births births = {};
     uint64_t born = 0;
     if (nans_find(&births, reader, call, typed, &ignored))
         for (size_t i = 0; i < births.changes.count; i++)

@@ -4,7 +4,7 @@
 
 #include "analysis/typing.h"
 
-/* A blob that should have `size` bytes, for the caller to free; NULL if it does not, or cannot be read. */
+/* A blob that should have `size` bytes, for the caller to free; null if it does not, or cannot be read. */
 uint8_t *bytes_load(const struct reader *reader, uint64_t blob, uint64_t size);
 
 /* Calls `visit` with the offset of each aligned word, from `start` to `end`, in which two blobs differ, until

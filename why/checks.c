@@ -47,7 +47,7 @@ struct hunt {
     struct call call;
     struct grid grid;
     struct trial trial;
-    const struct extent *element; /* that it must change; NULL if it must breach a guard band */
+    const struct extent *element; /* that it must change; null if it must breach a guard band */
     struct box box;
 };
 
@@ -64,8 +64,8 @@ static bool box_does_it(void *context, const struct box *box)
 {
     struct hunt *hunt = context;
     const struct extent *element = hunt->element;
-    struct findings findings = {0};
-    struct sample sample = run_box(hunt, hunt->rig, box, element ? NULL : &findings);
+    struct findings findings = {};
+    struct sample sample = run_box(hunt, hunt->rig, box, element ? nullptr : &findings);
     bool does =
         findings.count ||
         (element && sample.outputs &&
@@ -102,8 +102,8 @@ static struct result simulate(struct inquiry *inquiry, const struct box *box)
 {
     struct lab *lab = inquiry->lab;
     struct failure why;
-    struct result result = {0};
-    struct group group = {{0}};
+    struct result result = {};
+    struct group group = {};
     struct check_plan plan = {.budget = lab_share(lab, 3), .tolerance = &lab->tolerance};
     if (inquiry->baseline->sample.verdict == VERDICT_TIMEOUT && inquiry->limit < plan.budget)
         plan.budget = inquiry->limit;
@@ -126,7 +126,7 @@ static void take_findings(struct answer *answer, struct result *result)
     findings_free(&answer->findings);
     answer->simulable = true;
     answer->findings = result->findings;
-    result->findings = (struct findings){0};
+    result->findings = (struct findings){};
 }
 
 static bool has_like(const struct findings *findings, const struct finding *wanted)
@@ -148,7 +148,7 @@ static void find_source_line(struct inquiry *inquiry)
         .inquiry = inquiry, .rig = inquiry->home, .trial.no_outputs = is_write(answer->findings.items)};
     bool narrowed = lab_checker(inquiry->lab, &ignored) &&
                     grid.global[0] * grid.global[1] * grid.global[2] > FEW_ITEMS && hunt_group(&hunt);
-    struct result result = simulate(inquiry, narrowed ? &hunt.box : NULL);
+    struct result result = simulate(inquiry, narrowed ? &hunt.box : nullptr);
     bool confirmed = has_like(&result.findings, answer->findings.items);
     lines_add(&answer->evidence, "seen with guard bands on %s%s",
               lab_name(inquiry->lab, inquiry->home->target), confirmed ? ", and under Oclgrind" : "");
@@ -170,8 +170,8 @@ void check_guards(struct inquiry *inquiry)
         lines_add(&answer->unchecked, "guard bands: it has an image made from a buffer");
         return;
     }
-    struct sample sample = lab_run_guarded(inquiry->lab, inquiry->home, &inquiry->types, NULL, inquiry->limit,
-                                           &answer->findings);
+    struct sample sample = lab_run_guarded(inquiry->lab, inquiry->home, &inquiry->types, nullptr,
+                                           inquiry->limit, &answer->findings);
     if (answer->findings.count) {
         conclude_from_findings(inquiry, SYMPTOM_GUARD);
         inquiry_suggest(inquiry, "replay",
@@ -180,7 +180,7 @@ void check_guards(struct inquiry *inquiry)
     } else if ((inquiry->guards_clean = sample.outputs)) {
         lines_add(&answer->ruled_out, "overruns into guard bands");
         inquiry->moves_with_memory = baseline->outputs && lab_compare(inquiry->lab, &inquiry->types, baseline,
-                                                                      &sample, NULL) == DISAGREE;
+                                                                      &sample, nullptr) == DISAGREE;
     } else if (baseline->outputs) {
         inquiry_skip(inquiry, "guard bands", &sample);
     }
@@ -233,7 +233,7 @@ void check_oclgrind(struct inquiry *inquiry)
     struct lab *lab = inquiry->lab;
     struct answer *answer = inquiry->answer;
     struct failure ignored;
-    struct result result = simulate(inquiry, NULL);
+    struct result result = simulate(inquiry, nullptr);
     const char *reason = result.reason ? result.reason : "it did not end";
     answer->simulable = was_simulated(&result);
     inquiry->oclgrind_clean = result.checked && result.status == EXIT_WELL;
@@ -241,19 +241,19 @@ void check_oclgrind(struct inquiry *inquiry)
         result.checked && !answer->simulable && strstr(reason, "--budget") && lab_time_left(lab);
     inquiry->simulated_whole = answer->simulable && !result.coverage;
     if (result.findings.count) {
-        conclude_from_oclgrind(inquiry, &result, NULL);
+        conclude_from_oclgrind(inquiry, &result, nullptr);
     } else if (inquiry->oclgrind_clean) {
         lines_add(&answer->ruled_out, "bad accesses, races and uninitialised values under Oclgrind%s",
                   result.coverage ? transient(FORMAT(", which %s", result.coverage)) : "");
     } else {
-        inquiry->hurried |= strstr(reason, "--budget") != NULL;
+        inquiry->hurried |= strstr(reason, "--budget") != nullptr;
         lines_add(&answer->unchecked, "under Oclgrind: %s",
                   reason + (text_starts(reason, "not checked: ") ? strlen("not checked: ") : 0));
     }
     /* Its image sampling differs from that of real devices. */
     uint64_t *outputs = result.actual.blobs && !call_has_images(&inquiry->call)
                             ? lab_keep(lab, &inquiry->call, result.actual.blobs)
-                            : NULL;
+                            : nullptr;
     if (outputs)
         witness_add(inquiry, (struct witness){{.verdict = VERDICT_RAN, .outputs = outputs},
                                               lab_rig(lab, fleet_oclgrind(&lab->fleet, &ignored)),
@@ -279,10 +279,10 @@ static bool comes_back_alone(const struct hunt *found, const struct witness *wit
     struct inquiry *inquiry = found->inquiry;
     struct fleet *fleet = &inquiry->lab->fleet;
     struct hunt hunt = *found;
-    hunt.trial = (struct trial){0};
+    hunt.trial = (struct trial){};
     variant_apply(&hunt.trial, fleet, hunt.call.kernel->build, witness->variant);
     bool split = witness->rig && variant_split(&hunt.trial, fleet, &hunt.call, &hunt.grid);
-    struct sample sample = split ? run_box(&hunt, witness->rig, &hunt.box, NULL) : (struct sample){0};
+    struct sample sample = split ? run_box(&hunt, witness->rig, &hunt.box, nullptr) : (struct sample){};
     bool same = agrees_about(inquiry->lab, hunt.element, &sample, &witness->sample);
     sample_free(&sample);
     trial_free(&hunt.trial);
@@ -295,13 +295,13 @@ static const struct witness *check_group(struct hunt *hunt, const struct witness
     struct lab *lab = inquiry->lab;
     struct failure ignored;
     struct result result = simulate(inquiry, &hunt->box);
-    struct sample sample = {0};
+    struct sample sample = {};
     if (result.findings.count)
         conclude_from_oclgrind(inquiry, &result, &hunt->box);
     else if (was_simulated(&result))
-        sample = run_box(hunt, lab_rig(lab, fleet_oclgrind(&lab->fleet, &ignored)), &hunt->box, NULL);
+        sample = run_box(hunt, lab_rig(lab, fleet_oclgrind(&lab->fleet, &ignored)), &hunt->box, nullptr);
     if (sample.outputs) {
-        struct trial plain = {0};
+        struct trial plain = {};
         struct lazy_types types = {lab->typing, &hunt->call, *lazy_types_get(&inquiry->types)};
         if (variant_split(&plain, &lab->fleet, &hunt->call, &hunt->grid))
             inquiry->lapse = find_lapse(lab, &types, &plain, &inquiry->answer->unchecked);
@@ -311,7 +311,7 @@ static const struct witness *check_group(struct hunt *hunt, const struct witness
          with_b = agrees_about(lab, hunt->element, &sample, &b->sample);
     result_free(&result);
     sample_free(&sample);
-    return with_a == with_b || !comes_back_alone(hunt, with_a ? b : a) ? NULL : with_a ? a : b;
+    return with_a == with_b || !comes_back_alone(hunt, with_a ? b : a) ? nullptr : with_a ? a : b;
 }
 
 const struct witness *check_writer(struct inquiry *inquiry, const struct witness *a, const struct witness *b)
@@ -321,7 +321,7 @@ const struct witness *check_writer(struct inquiry *inquiry, const struct witness
     const struct difference *difference = comparison.differences, *end = difference + comparison.count;
     while (difference < end && tally_is_rounding(&difference->tally))
         difference++;
-    const struct witness *backed = NULL;
+    const struct witness *backed = nullptr;
     if (difference < end) {
         struct extent element = difference->extent;
         element.offset += difference->tally.worst.element * element.type->size;

@@ -13,14 +13,14 @@ static bool writes_out_of_bounds(struct lab *lab, uint64_t number)
     struct failure ignored;
     struct call call;
     struct sample sample;
-    struct outcome outcome = {0};
+    struct outcome outcome = {};
     if (!call_load(&call, lab->reader, number, &ignored))
         return false;
     struct rig *rig = lab_home(lab, call.launch->device);
     struct trial trial = {
         .guard = guarding_band(&call), .no_outputs = true, .timeout = 1 + lab_share(lab, 10)};
     if (call.state == CALL_COMPLETE && !call.launch->previous_call &&
-        lab_build(lab, rig, call.kernel->build, NULL, &sample))
+        lab_build(lab, rig, call.kernel->build, nullptr, &sample))
         engine_run(rig->engine, &call, &trial, &outcome);
     bool breached = outcome.reply && outcome.reply->n_breaches;
     outcome_free(&outcome);
@@ -37,7 +37,7 @@ static void blame_earlier(struct inquiry *inquiry, uint64_t number)
                         number, earlier.kernel);
         findings_free(&answer->findings);
         answer->findings = earlier.findings;
-        earlier.findings = (struct findings){0};
+        earlier.findings = (struct findings){};
         lines_add(&answer->evidence,
                   "no fault was found in call %" PRIu64 " itself, but such a write can damage any memory",
                   answer->number);

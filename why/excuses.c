@@ -51,7 +51,7 @@ const char *find_excuse(struct inquiry *inquiry, const struct witness *suspect,
     if (is_slight(inquiry, suspect, dissenter))
         return "the difference is small enough to be rounding that has built up, or its type is unknown";
     if (suspect->rig)
-        return NULL;
+        return nullptr;
     if (!inquiry->simulated_whole)
         return "only the recording has the odd result, and a race between work-groups is not ruled out";
     struct words options = program_math_options(reader, kernel->build);
@@ -59,5 +59,5 @@ const char *find_excuse(struct inquiry *inquiry, const struct witness *suspect,
     words_free(&options);
     return loose && across                  ? "the math options cannot be tried on the recorded device"
            : host_can_reach(&inquiry->call) ? "the host may have changed its own memory while the kernel ran"
-                                            : NULL;
+                                            : nullptr;
 }

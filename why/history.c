@@ -10,7 +10,7 @@ static void add_step(struct history *history, struct step step, const uint64_t *
 {
     step.waits = step.wait_count
                      ? memcpy(NEW_ARRAY(uint64_t, step.wait_count), waits, step.wait_count * sizeof *waits)
-                     : NULL;
+                     : nullptr;
     APPEND(history->steps, history->step_count, step);
 }
 
@@ -82,7 +82,7 @@ static const char *find_lack(struct reader *reader)
         return "the capture is damaged";
     if (reader_count(reader, RECORD_COMMAND) + reader_count(reader, RECORD_CALL) > MOST_STEPS)
         return "the capture has too many commands";
-    return reader_count(reader, RECORD_COMMAND) ? NULL : "the capture has no history of commands";
+    return reader_count(reader, RECORD_COMMAND) ? nullptr : "the capture has no history of commands";
 }
 
 static bool load_steps(struct history *history, struct reader *reader)
@@ -160,14 +160,14 @@ void history_free(struct history *history)
     }
     free(history->steps);
     free(history->uses);
-    *history = (struct history){0};
+    *history = (struct history){};
 }
 
 const struct step *history_find(const struct history *history, uint64_t sequence)
 {
     return history->step_count ? bsearch(&(struct step){.sequence = sequence}, history->steps,
                                          history->step_count, sizeof *history->steps, by_sequence)
-                               : NULL;
+                               : nullptr;
 }
 
 const struct use *history_uses(const struct history *history, uint64_t allocation, size_t *count)
@@ -183,5 +183,5 @@ const struct use *history_uses(const struct history *history, uint64_t allocatio
     *count = 0;
     while (first + *count < history->use_count && history->uses[first + *count].allocation == allocation)
         ++*count;
-    return *count ? history->uses + first : NULL;
+    return *count ? history->uses + first : nullptr;
 }

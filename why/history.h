@@ -44,7 +44,7 @@ struct history {
     size_t step_count;
     struct use *uses; /* by allocation, then in order of sequence */
     size_t use_count;
-    const char *missing; /* why there is no history, or NULL */
+    const char *missing; /* why there is no history, or null */
     uint64_t last_gap;   /* the sequence number from which it is whole, up to the last launch */
     bool whole_end;      /* and beyond, to the end of the program */
 };
@@ -58,7 +58,7 @@ void history_order(struct history *history);
 /* Takes replayed outputs, a blob for each region, for a launch whose own were not recorded. */
 void history_learn(struct history *history, uint64_t call, const uint64_t *outputs);
 
-/* NULL if there is none. */
+/* Null if there is none. */
 const struct step *history_find(const struct history *history, uint64_t sequence);
 
 /* The uses of one allocation, which lie together. */

@@ -47,7 +47,7 @@ static void join(struct clock *clock, const struct clock *other)
 
 static struct lane *lane_of(struct ordering *ordering, uint64_t queue)
 {
-    struct lane *lane = NULL;
+    struct lane *lane = nullptr;
     HASH_FIND(hh, ordering->lanes, &queue, sizeof queue, lane);
     if (!lane) {
         lane = NEW(struct lane);
@@ -113,7 +113,7 @@ static void find_settings(struct history *history)
         step->set_at = UINT64_MAX;
         struct step *event = step_is(step, CAP__COMMAND__TYPE__SET_USER_EVENT) && step->wait_count
                                  ? (struct step *)history_find(history, *step->waits)
-                                 : NULL;
+                                 : nullptr;
         if (event)
             event->set_at = step->sequence;
     }

@@ -151,7 +151,7 @@ static void find_unread(struct survey *survey)
     if (history->whole_end && step_is(creation->step, CAP__COMMAND__TYPE__CREATE) &&
         creation->step->flags & CL_MEM_USE_HOST_PTR && wanted(survey, last) && last->writes &&
         last->sequence >= history->last_gap && !any_result_taken(history, last->step))
-        survey->fault = (struct fault){FAULT_UNREAD, last, NULL};
+        survey->fault = (struct fault){FAULT_UNREAD, last, nullptr};
 }
 
 static void survey_allocation(struct survey *survey, uint64_t allocation)
@@ -167,8 +167,9 @@ static void survey_allocation(struct survey *survey, uint64_t allocation)
 uint64_t host_first_suspect(const struct history *history, struct reader *reader)
 {
     struct survey survey = {.history = history, .reader = reader};
-    for (size_t i = 0; i < history->use_count; i = survey.end - history->uses)
-        survey_allocation(&survey, history->uses[i].allocation);
+    for (size_t i = 0; i < history->use_count; i++)
+        if (!i || history->uses[i].allocation != history->uses[i - 1].allocation)
+            survey_allocation(&survey, history->uses[i].allocation);
     return survey.fault.use ? survey.fault.use->step->call : 0;
 }
 
@@ -184,12 +185,12 @@ static void explain(const struct fault *fault, struct lazy_types *types, struct 
 {
     static const char *const kinds[] = {"still-mapped", "unordered-commands", "never-read"};
     const struct typed_call *typed = lazy_types_get(types);
-    int argument = findings_nearest_argument(types->call, typed, fault->use->region, &(int64_t){0}, NULL);
+    int argument = findings_nearest_argument(types->call, typed, fault->use->region, &(int64_t){0}, nullptr);
     struct finding finding = {.kind = kinds[fault->kind],
                               .count = 1,
-                              .argument = argument < 0 ? NULL : COPY(argument_label(typed, argument))};
+                              .argument = argument < 0 ? nullptr : COPY(argument_label(typed, argument))};
     const char *name = finding.argument ? finding.argument : "memory that it points to";
-    char *own = name_step(fault->use->step), *other = fault->other ? name_step(fault->other->step) : NULL;
+    char *own = name_step(fault->use->step), *other = fault->other ? name_step(fault->other->step) : nullptr;
     if (fault->other && fault->kind == FAULT_MAPPED) {
         answer_conclude(answer, CAUSE_HOST, "the kernel is launched on memory that is still mapped");
         finding.message = FORMAT("%s is held for %s by %s, which is not unmapped before %s", name,

@@ -66,23 +66,23 @@ static void run_baseline(struct inquiry *inquiry)
             inquiry, (struct witness){{.verdict = VERDICT_RAN, .outputs = call_blobs(&inquiry->call, true)},
                                       .label = COPY("in the recording")});
     inquiry->limit = first_limit(inquiry);
-    struct sample sample = {0};
+    struct sample sample = {};
     /* Most programs that could have variables of their own have none. One that matches alone is spared a
      * replay of its earlier calls before every experiment. */
     if (launch->globals == CAP__CALL__GLOBALS__POSSIBLE && inquiry->recording) {
         uint64_t previous = launch->previous_call;
         launch->globals = CAP__CALL__GLOBALS__NONE;
         launch->previous_call = 0;
-        sample = lab_run(lab, inquiry->home, &inquiry->call, NULL, inquiry->limit);
+        sample = lab_run(lab, inquiry->home, &inquiry->call, nullptr, inquiry->limit);
         if (!sample.outputs ||
-            lab_compare(lab, &inquiry->types, &inquiry->recording->sample, &sample, NULL) == DISAGREE) {
+            lab_compare(lab, &inquiry->types, &inquiry->recording->sample, &sample, nullptr) == DISAGREE) {
             launch->globals = CAP__CALL__GLOBALS__POSSIBLE;
             launch->previous_call = previous;
             sample_free(&sample);
         }
     }
     if (!sample.outputs)
-        sample = lab_run(lab, inquiry->home, &inquiry->call, NULL, inquiry->limit);
+        sample = lab_run(lab, inquiry->home, &inquiry->call, nullptr, inquiry->limit);
     inquiry->baseline =
         witness_add(inquiry, (struct witness){sample, inquiry->home, VARIANT_RECORDED,
                                               FORMAT("on %s", lab_name(lab, inquiry->home->target))});
@@ -97,7 +97,7 @@ static char *find_sign_of_loop(struct inquiry *inquiry)
     struct failure ignored;
     struct call earlier;
     struct grid grid = grid_of(inquiry->call.launch);
-    char *sign = NULL;
+    char *sign = nullptr;
     if (call_load(&earlier, inquiry->lab->reader, inquiry->call.number - 1, &ignored) &&
         earlier.state == CALL_COMPLETE && earlier.kernel == inquiry->call.kernel &&
         call_duration(&earlier) < inquiry->limit / QUICKER &&
@@ -120,7 +120,7 @@ static void explain_failure(struct inquiry *inquiry)
     for (size_t i = 0; i < inquiry->witness_count; i++)
         elsewhere |= inquiry->witnesses[i] != baseline &&
                      inquiry->witnesses[i]->sample.verdict == baseline->sample.verdict;
-    char *sign = hangs && elsewhere ? find_sign_of_loop(inquiry) : NULL;
+    char *sign = hangs && elsewhere ? find_sign_of_loop(inquiry) : nullptr;
     if (sign) {
         answer_conclude(answer, CAUSE_KERNEL, "the kernel does not end on these inputs");
         lines_add(&answer->evidence, "each run was given %s; %s", human_time(inquiry->limit), sign);
@@ -136,7 +136,7 @@ static void explain_failure(struct inquiry *inquiry)
 
 static void check_nans(struct inquiry *inquiry)
 {
-    struct nan_births births = {0};
+    struct nan_births births = {};
     struct failure ignored;
     struct answer *answer = inquiry->answer;
     bool found = inquiry->recording && nans_find(&births, inquiry->lab->reader, &inquiry->call,

@@ -9,7 +9,7 @@
 /* One result for the call's inputs. */
 struct witness {
     struct sample sample;
-    struct rig *rig; /* NULL for the recording */
+    struct rig *rig; /* null for the recording */
     enum variant variant;
     char *label; /* "on pocl unoptimised" */
 };
@@ -24,7 +24,7 @@ struct inquiry {
 
     struct witness **witnesses;
     size_t witness_count;
-    const struct witness *recording, *baseline; /* the first may be NULL */
+    const struct witness *recording, *baseline; /* the first may be null */
 
     bool guards_clean, oclgrind_clean;
     bool simulated_whole, oclgrind_hung;
@@ -53,13 +53,13 @@ void check_compilers(struct inquiry *inquiry);
 void check_earlier_calls(struct inquiry *inquiry);
 
 /* Checks under Oclgrind the work-group that wrote the first element in which two witnesses differ, and
- * returns the one that Oclgrind agrees with about that element, or NULL. It may conclude. */
+ * returns the one that Oclgrind agrees with about that element, or null. It may conclude. */
 const struct witness *check_writer(struct inquiry *inquiry, const struct witness *a, const struct witness *b);
 
 /* Concludes if rounding, made larger by the kernel, is enough to explain why two witnesses disagree. */
 void check_sensitivity(struct inquiry *inquiry, const struct witness *a, const struct witness *b);
 
-/* A reason why a sound driver might still give the suspect's results, or NULL. `across` says that the two are
+/* A reason why a sound driver might still give the suspect's results, or null. `across` says that the two are
  * of different drivers. */
 const char *find_excuse(struct inquiry *inquiry, const struct witness *suspect,
                         const struct witness *dissenter, bool across);
@@ -67,7 +67,7 @@ const char *find_excuse(struct inquiry *inquiry, const struct witness *suspect,
 /* Concludes from all the witnesses, unless they agree. */
 void judge_witnesses(struct inquiry *inquiry);
 
-/* Runs the call with a variant of its build, once. NULL if that does not apply, or tells nothing. */
+/* Runs the call with a variant of its build, once. Null if that does not apply, or tells nothing. */
 const struct witness *witness_call(struct inquiry *inquiry, struct rig *rig, enum variant variant);
 
 /* Takes over the sample and the label. */

@@ -54,7 +54,7 @@ static struct standing standing_of(struct inquiry *inquiry, const struct witness
             continue;
         standing.only_simulator_dissents &= is_simulator(other);
         bool seconded = other->sample.outputs && is_seconded(inquiry, other);
-        int weight = 16 * (other->sample.outputs != NULL) + 8 * seconded + 4 * (other->rig != NULL) +
+        int weight = 16 * (other->sample.outputs != nullptr) + 8 * seconded + 4 * (other->rig != nullptr) +
                      2 * same_driver(inquiry, witness, other) + !is_simulator(other);
         if (weight > best) {
             best = weight;
@@ -69,11 +69,11 @@ static bool repeats_itself(struct inquiry *inquiry, const struct witness *suspec
 {
     if (!suspect->rig || suspect == inquiry->baseline)
         return true;
-    struct findings findings = {0};
+    struct findings findings = {};
     struct sample again =
-        lab_run_guarded(inquiry->lab, suspect->rig, &inquiry->types, NULL, inquiry->limit, &findings);
+        lab_run_guarded(inquiry->lab, suspect->rig, &inquiry->types, nullptr, inquiry->limit, &findings);
     bool same = sample_is_telling(&again) && !findings.count &&
-                lab_compare(inquiry->lab, &inquiry->types, &suspect->sample, &again, NULL) != DISAGREE;
+                lab_compare(inquiry->lab, &inquiry->types, &suspect->sample, &again, nullptr) != DISAGREE;
     findings_free(&findings);
     sample_free(&again);
     return same;
@@ -92,7 +92,7 @@ static void keep_symptom(struct inquiry *inquiry, const struct witness *suspect,
 
 static void list_agreeing(struct inquiry *inquiry, const struct witness *witness, const char *title)
 {
-    char *list = NULL;
+    char *list = nullptr;
     for (size_t i = 0; i < inquiry->witness_count; i++)
         if (inquiry->witnesses[i] != witness &&
             witness_compare(inquiry, witness, inquiry->witnesses[i]) != DISAGREE)
@@ -166,7 +166,7 @@ static bool blame_lapse(struct inquiry *inquiry, const struct witness *suspect,
 {
     const struct lapse *lapse =
         inquiry->simulated_whole
-            ? find_lapse(inquiry->lab, &inquiry->types, &(struct trial){0}, &inquiry->answer->unchecked)
+            ? find_lapse(inquiry->lab, &inquiry->types, &(struct trial){}, &inquiry->answer->unchecked)
             : inquiry->lapse;
     if (!lapse)
         return false;
@@ -187,7 +187,7 @@ static void try_suspect(struct inquiry *inquiry, const struct witness *suspect, 
     bool sampled = !inquiry->simulated_whole && inquiry->answer->simulable && suspect->sample.outputs &&
                    dissenter->sample.outputs;
     const struct witness *backed =
-        inquiry_is_open(inquiry) && sampled ? check_writer(inquiry, suspect, dissenter) : NULL;
+        inquiry_is_open(inquiry) && sampled ? check_writer(inquiry, suspect, dissenter) : nullptr;
     if (!inquiry_is_open(inquiry))
         return;
     if (backed == suspect && !standing.seconded && dissenter->rig && !dissenter->variant &&
@@ -264,14 +264,14 @@ void judge_witnesses(struct inquiry *inquiry)
             return;
         lines_add(&inquiry->answer->evidence,
                   "note: Oclgrind alone gives other results, which points at Oclgrind");
-        own.dissenter = NULL;
+        own.dissenter = nullptr;
     }
     /* Some drivers cut long loops short, so one that ends says nothing against those that do not. */
     if (own.dissenter && baseline->sample.verdict == VERDICT_TIMEOUT && inquiry->oclgrind_hung &&
         own.dissenter->rig != baseline->rig) {
         lines_add(&inquiry->answer->evidence, "it does not end under Oclgrind either, though it does %s",
                   own.dissenter->label);
-        own.dissenter = NULL;
+        own.dissenter = nullptr;
     }
     if (!own.dissenter || (!own.dissenter->sample.outputs && !baseline->sample.outputs)) {
         judge_agreement(inquiry);

@@ -1,7 +1,6 @@
 #include "why/kernels.h"
 
 #include <ctype.h>
-#include <stdbool.h>
 #include <string.h>
 
 static bool is_word_part(char letter)
@@ -48,16 +47,16 @@ static int nesting(const char *directive, int depth)
 }
 
 struct definition {
-    char *name, *end; /* `end` is NULL unless it is a whole definition that can go */
+    char *name, *end; /* `end` is null unless it is a whole definition that can go */
     size_t name_length;
 };
 
 static struct definition read_definition(char *at)
 {
-    struct definition definition = {0};
+    struct definition definition = {};
     int braces = 0, conditions = 0;
     bool after_void = false;
-    for (char *end = NULL; *at && conditions >= 0 && (braces || *at != ';'); at = end) {
+    for (char *end = nullptr; *at && conditions >= 0 && (braces || *at != ';'); at = end) {
         end = token_end(at);
         if (is_define(at))
             break;
@@ -66,11 +65,11 @@ static struct definition read_definition(char *at)
         if (definition.name && !braces && *at == ')' && end[strspn(end, " \t")] == '(')
             break;
         if (after_void && !definition.name && is_word_part(*at))
-            definition = (struct definition){at, NULL, end - at};
+            definition = (struct definition){at, nullptr, end - at};
         after_void |= token_is(at, end, "void");
         braces += (*at == '{') - (*at == '}');
         if (*at == '}' && braces <= 0) {
-            definition.end = definition.name && !braces && !conditions ? end + (*end == '\n') : NULL;
+            definition.end = definition.name && !braces && !conditions ? end + (*end == '\n') : nullptr;
             break;
         }
     }
@@ -90,7 +89,7 @@ static bool is_named_elsewhere(const char *text, const struct definition *defini
 size_t source_remove_kernels(char *text, const char *kept)
 {
     size_t removed = 0;
-    for (char *at = text, *end = NULL; *at; at = end) {
+    for (char *at = text, *end = nullptr; *at; at = end) {
         end = token_end(at);
         if (!token_is(at, end, "kernel") && !token_is(at, end, "__kernel"))
             continue;
@@ -106,7 +105,7 @@ size_t source_remove_kernels(char *text, const char *kept)
 
 bool source_divides(const char *text)
 {
-    for (const char *at = text, *end = NULL; *at; at = end) {
+    for (const char *at = text, *end = nullptr; *at; at = end) {
         end = is_define(at) ? at + 1 : token_end((char *)at);
         if ((*at == '/' || *at == '%') && end == at + 1 && !isdigit((unsigned char)end[strspn(end, "= \t")]))
             return true;

@@ -2,7 +2,6 @@
 #ifndef WHY_KERNELS_H
 #define WHY_KERNELS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 /* Removes, in place, each kernel but `kept` whose name appears nowhere else. Whatever is doubtful stays.

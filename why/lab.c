@@ -45,7 +45,7 @@ struct rig *lab_rig(struct lab *lab, struct target *target)
             return lab->rigs[i];
     struct rig *rig = NEW(struct rig);
     *rig = (struct rig){.target = target,
-                        .engine = engine_create(&lab->fleet, target, (struct engine_options){0})};
+                        .engine = engine_create(&lab->fleet, target, (struct engine_options){})};
     APPEND(lab->rigs, lab->rig_count, rig);
     return rig;
 }
@@ -56,7 +56,7 @@ struct rig *lab_home(struct lab *lab, uint64_t recorded_device)
     const Cap__Device *recorded = reader_definition(lab->reader, RECORD_DEVICE, recorded_device, &ignored);
     struct target *target =
         lab->chosen ? lab->chosen : fleet_default(&lab->fleet, recorded, &(bool){false}, &ignored);
-    return target ? lab_rig(lab, target) : NULL;
+    return target ? lab_rig(lab, target) : nullptr;
 }
 
 struct checker *lab_checker(struct lab *lab, struct failure *why)
@@ -80,7 +80,7 @@ uint64_t *lab_keep(struct lab *lab, const struct call *call, const uint64_t *out
         uint8_t *bytes = bytes_load(lab->reader, outputs[i], size);
         if (!bytes) {
             free(kept);
-            return NULL;
+            return nullptr;
         }
         kept[i] = edits_store(&lab->fleet, bytes, size);
         free(bytes);
@@ -99,9 +99,9 @@ static const char OUT_OF_TIME[] = "the time ran out (see --budget)";
 bool lab_build(struct lab *lab, struct rig *rig, uint64_t build, const struct trial *trial,
                struct sample *sample)
 {
-    struct trial limited = trial ? *trial : (struct trial){0};
+    struct trial limited = trial ? *trial : (struct trial){};
     struct outcome outcome;
-    *sample = (struct sample){0};
+    *sample = (struct sample){};
     if (!(limited.timeout = lab_time_left(lab)))
         return give_up(sample, OUT_OF_TIME);
     /* A worker keeps the recorded programs; of edited ones, experiments come back only to the last. */
@@ -133,8 +133,8 @@ static struct sample run(struct lab *lab, struct rig *rig, struct lazy_types *ty
     struct sample sample;
     if (!lab_build(lab, rig, types->call->kernel->build, trial, &sample))
         return sample;
-    struct trial limited = trial ? *trial : (struct trial){0};
-    struct outcome outcome = {0};
+    struct trial limited = trial ? *trial : (struct trial){};
+    struct outcome outcome = {};
     uint64_t left = lab_time_left(lab), start = clock_now();
     limited.timeout = 1 + (limit < left ? limit : left);
     if (findings) {
@@ -144,7 +144,7 @@ static struct sample run(struct lab *lab, struct rig *rig, struct lazy_types *ty
     } else {
         engine_run(rig->engine, types->call, &limited, &outcome);
     }
-    sample = (struct sample){outcome.verdict, outcome.in_build, outcome.reason, NULL, clock_now() - start};
+    sample = (struct sample){outcome.verdict, outcome.in_build, outcome.reason, nullptr, clock_now() - start};
     if (outcome.verdict == VERDICT_TIMEOUT && left < limit)
         give_up(&sample, OUT_OF_TIME);
     else if (simulation_failed(rig, &outcome))
@@ -158,7 +158,7 @@ static struct sample run(struct lab *lab, struct rig *rig, struct lazy_types *ty
 struct sample lab_run(struct lab *lab, struct rig *rig, const struct call *call, const struct trial *trial,
                       uint64_t limit)
 {
-    return run(lab, rig, &(struct lazy_types){.call = call}, trial, limit, NULL);
+    return run(lab, rig, &(struct lazy_types){.call = call}, trial, limit, nullptr);
 }
 
 struct sample lab_run_guarded(struct lab *lab, struct rig *rig, struct lazy_types *types,
@@ -184,7 +184,7 @@ const char *lab_type_options(struct lab *lab, uint64_t number)
 void sample_free(struct sample *sample)
 {
     free(sample->outputs);
-    sample->outputs = NULL;
+    sample->outputs = nullptr;
 }
 
 bool sample_is_telling(const struct sample *sample)
@@ -196,7 +196,7 @@ bool sample_is_telling(const struct sample *sample)
 enum agreement lab_compare(struct lab *lab, struct lazy_types *types, const struct sample *a,
                            const struct sample *b, struct comparison *comparison)
 {
-    struct result result = {0};
+    struct result result = {};
     enum agreement agreement = a->verdict == b->verdict ? AGREE : DISAGREE;
     if (a->outputs && b->outputs) {
         result_compare(&result, types, (struct version){lab->reader, a->outputs},
@@ -205,7 +205,7 @@ enum agreement lab_compare(struct lab *lab, struct lazy_types *types, const stru
     }
     if (comparison) {
         *comparison = result.comparison;
-        result.comparison = (struct comparison){0};
+        result.comparison = (struct comparison){};
     }
     result_free(&result);
     return agreement;

@@ -20,7 +20,7 @@ struct lab {
     struct reader *reader;
     struct typing *typing;
     const char *path;
-    struct target *chosen; /* by the user; NULL for each call's own device */
+    struct target *chosen; /* by the user; null for each call's own device */
     struct tolerance tolerance;
     uint64_t budget, deadline;
     struct history history;
@@ -29,7 +29,7 @@ struct lab {
     size_t rig_count;
 };
 
-/* The caller has set `reader`, `typing`, `path`, `budget` and `tolerance`. `selector` may be NULL. Close it
+/* The caller has set `reader`, `typing`, `path`, `budget` and `tolerance`. `selector` may be null. Close it
  * also on failure. The lab must not move. */
 bool lab_open(struct lab *lab, const char *selector, struct failure *why);
 void lab_close(struct lab *lab);
@@ -44,7 +44,7 @@ struct rig *lab_rig(struct lab *lab, struct target *target);
 /* The chosen device, or else the nearest to a recorded one. */
 struct rig *lab_home(struct lab *lab, uint64_t recorded_device);
 
-/* NULL if Oclgrind is not installed. */
+/* Null if Oclgrind is not installed. */
 struct checker *lab_checker(struct lab *lab, struct failure *why);
 
 /* Whether Oclgrind ran the call, though perhaps not with every check. */
@@ -69,7 +69,7 @@ struct sample {
     enum verdict verdict; /* RAN, CRASHED, TIMEOUT, UNSUPPORTED or ERROR */
     bool in_build;
     struct failure reason;
-    uint64_t *outputs; /* a blob for each region, valid until the lab closes; NULL unless it ran */
+    uint64_t *outputs; /* a blob for each region, valid until the lab closes; null unless it ran */
     uint64_t time;
 };
 
@@ -78,7 +78,7 @@ struct sample {
 bool lab_build(struct lab *lab, struct rig *rig, uint64_t build, const struct trial *trial,
                struct sample *sample);
 
-/* `trial` may be NULL. The kernel gets `limit`; if the budget ends first, the verdict is ERROR. */
+/* `trial` may be null. The kernel gets `limit`; if the budget ends first, the verdict is ERROR. */
 struct sample lab_run(struct lab *lab, struct rig *rig, const struct call *call, const struct trial *trial,
                       uint64_t limit);
 
@@ -86,7 +86,7 @@ struct sample lab_run(struct lab *lab, struct rig *rig, const struct call *call,
 struct sample lab_run_guarded(struct lab *lab, struct rig *rig, struct lazy_types *types,
                               const struct trial *trial, uint64_t limit, struct findings *findings);
 
-/* Copies outputs that would last only until an engine's next run. NULL if that fails. */
+/* Copies outputs that would last only until an engine's next run. Null if that fails. */
 uint64_t *lab_keep(struct lab *lab, const struct call *call, const uint64_t *outputs);
 
 void sample_free(struct sample *sample);
@@ -94,7 +94,7 @@ void sample_free(struct sample *sample);
 /* Whether it ran, or its kernel crashed or hung. */
 bool sample_is_telling(const struct sample *sample);
 
-/* Of two telling samples. `comparison` may be NULL; else it is the caller's to free. */
+/* Of two telling samples. `comparison` may be null; else it is the caller's to free. */
 enum agreement lab_compare(struct lab *lab, struct lazy_types *types, const struct sample *a,
                            const struct sample *b, struct comparison *comparison);
 

@@ -77,10 +77,10 @@ static bool run_cvise(struct session *session, const char *program, const char *
 {
     char *source = FORMAT("%s/" SOURCE_NAME, folder), *script = FORMAT("%s/test.sh", folder),
          *pipe_path = FORMAT("%s/questions", folder);
-    char *variables[] = {FORMAT("CLCAP_QUESTIONS=%s", pipe_path), FORMAT("TMPDIR=%s", folder), NULL};
-    char *command[] = {"/bin/sh", "-c", (char *)LAUNCHER, (char *)program, NULL};
+    char *variables[] = {FORMAT("CLCAP_QUESTIONS=%s", pipe_path), FORMAT("TMPDIR=%s", folder), nullptr};
+    char *command[] = {"/bin/sh", "-c", (char *)LAUNCHER, (char *)program, nullptr};
     int questions = -1, log = memory_file("cvise"), lifeline[2] = {-1, -1};
-    struct child cvise = {0};
+    struct child cvise = {};
     bool started =
         write_new_file(source, session->best, strlen(session->best), why) &&
         write_new_file(script, SCRIPT, strlen(SCRIPT), why) &&
@@ -117,15 +117,16 @@ void reduce_with_cvise(struct reduction *reduction)
         reduction->answer->symptom.kind == SYMPTOM_HANG ? "any endless loop would pass for this hang"
         : !reduction->answer->simulable ? "without Oclgrind's checks, it would be made undefined"
         : !program                      ? "C-Vise is not installed (apt install cvise)"
-                                        : NULL;
+                                        : nullptr;
     if (obstacle && count)
         lines_add(&reduction->remarks, "the kernel's own text is not reduced: %s", obstacle);
     for (size_t i = 0; !obstacle && i < count && lab_time_left(lab); i++) {
         const Cap__Build *build = specimen_build(lab, &reduction->best, builds[i]);
         if (build->n_absolute_includes)
             continue;
-        struct session session = {reduction, builds[i], contents_load(lab->reader, build->code, NULL, &why)};
-        char *folder = session.best ? scratch_folder(&why) : NULL;
+        struct session session = {reduction, builds[i],
+                                  contents_load(lab->reader, build->code, nullptr, &why)};
+        char *folder = session.best ? scratch_folder(&why) : nullptr;
         if (!folder || !run_cvise(&session, program, folder, &why))
             lines_add(&reduction->remarks, "C-Vise could not finish: %s", why.text);
         free(folder);

@@ -34,7 +34,7 @@ void reduce_groups(struct reduction *reduction)
         return;
     if (!reduction->best.call.launch->n_local_size)
         fix_local_size(reduction);
-    struct narrowing narrowing = {reduction, grid_of(reduction->best.call.launch), {0}};
+    struct narrowing narrowing = {reduction, grid_of(reduction->best.call.launch), {}};
     struct box box = box_whole(&narrowing.grid);
     /* A kernel that asks about the whole range must be told of the recorded one, or it computes something
      * else. */
@@ -65,7 +65,7 @@ static bool can_cut(const struct call *call, size_t region)
 static void cut(struct lab *lab, struct call *call, size_t region, uint64_t from, uint64_t to)
 {
     Cap__Region *shape = call->launch->regions[region];
-    uint8_t *bytes = from < to ? bytes_load(lab->reader, call->regions[region].before, shape->size) : NULL;
+    uint8_t *bytes = from < to ? bytes_load(lab->reader, call->regions[region].before, shape->size) : nullptr;
     if (!bytes)
         return;
     call_set_input(call, region, edits_store(&lab->fleet, bytes + from, to - from));

@@ -34,12 +34,12 @@ uint64_t specimen_source_size(struct lab *lab, const struct specimen *specimen)
 uint64_t *reduction_sources(struct reduction *reduction, size_t *count)
 {
     struct lab *lab = reduction->lab;
-    struct trial trial = {0};
+    struct trial trial = {};
     uint64_t build = reduction->original.kernel->build;
     bool binary = variant_apply(&trial, &lab->fleet, build, VARIANT_FROM_SOURCE);
     trial_free(&trial);
     *count = 0;
-    return binary ? NULL : source_builds(lab->reader, build, count);
+    return binary ? nullptr : source_builds(lab->reader, build, count);
 }
 
 static Cap__Build *edit(struct reduction *reduction, struct specimen *candidate, uint64_t build)
@@ -67,8 +67,8 @@ static void drop_kernels(struct reduction *reduction, uint64_t number)
         const Cap__Build *build = specimen_build(lab, &reduction->best, number);
         if (header < 0 ? build->n_absolute_includes : build->headers[header]->n_absolute_includes)
             continue;
-        char *text = contents_load(lab->reader, header < 0 ? build->code : build->headers[header]->text, NULL,
-                                   &ignored);
+        char *text = contents_load(lab->reader, header < 0 ? build->code : build->headers[header]->text,
+                                   nullptr, &ignored);
         if (text && source_remove_kernels(text, reduction->original.kernel->name))
             reduction_try_text(reduction, number, header, text, false);
         free(text);

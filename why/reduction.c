@@ -15,7 +15,7 @@ void specimen_free(struct specimen *specimen)
     call_free(&specimen->call);
     trial_free(&specimen->trial);
     free(specimen->outputs);
-    specimen->outputs = NULL;
+    specimen->outputs = nullptr;
 }
 
 /* One test of a candidate. */
@@ -36,7 +36,7 @@ static const struct finding *find_like(const struct findings *findings, const st
     for (size_t i = 0; i < findings->count; i++)
         if (same_finding(&findings->items[i], wanted))
             return &findings->items[i];
-    return NULL;
+    return nullptr;
 }
 
 /* Any kernel overruns a buffer that is cut short enough, and many go astray on an input of zeros. Neither may
@@ -48,9 +48,9 @@ static bool keeps_finding(struct test *test, struct findings *findings)
     bool first = !reduction->wanted.count;
     if (first) {
         reduction->wanted = *findings;
-        *findings = (struct findings){0};
+        *findings = (struct findings){};
     }
-    const struct finding *found = !reduction->wanted.count ? NULL
+    const struct finding *found = !reduction->wanted.count ? nullptr
                                   : first                  ? reduction->wanted.items
                                                            : find_like(findings, reduction->wanted.items);
     if (!found)
@@ -85,7 +85,7 @@ static bool has_no_new_fault(struct test *test, const struct result *result)
     /* Only an edit of the program can leave a variable unset, so only that needs every check. */
     bool sound = was_simulated(result) && (result->status != EXIT_TROUBLE || !is_edited(test));
     for (size_t i = 0; i < result->findings.count; i++)
-        sound &= find_like(&test->reduction->answer->findings, &result->findings.items[i]) != NULL;
+        sound &= find_like(&test->reduction->answer->findings, &result->findings.items[i]) != nullptr;
     return sound;
 }
 
@@ -108,32 +108,32 @@ static bool reference_disagrees(struct test *test, const struct sample *subject)
     const struct symptom *symptom = &reduction->answer->symptom;
     struct specimen *specimen = test->specimen;
     struct trial trial = trial_copy(&specimen->trial);
-    struct sample reference = {0};
+    struct sample reference = {};
     if (variant_apply(&trial, &lab->fleet, specimen->call.kernel->build, symptom->variant))
         reference = lab_run(lab, lab_rig(lab, symptom->reference), &specimen->call, &trial, lab->budget / 8);
     trial_free(&trial);
     specimen->outputs = reference.outputs;
-    return reference.outputs && lab_compare(lab, &test->types, subject, &reference, NULL) == DISAGREE;
+    return reference.outputs && lab_compare(lab, &test->types, subject, &reference, nullptr) == DISAGREE;
 }
 
 static bool fails_on_device(struct test *test, bool vet)
 {
     struct reduction *reduction = test->reduction;
     const struct symptom *symptom = &reduction->answer->symptom;
-    struct findings findings = {0};
+    struct findings findings = {};
     bool guarded = symptom->kind == SYMPTOM_GUARD || (vet && !reduction->answer->simulable);
     struct trial trial = test->specimen->trial;
     trial.no_outputs =
         symptom->kind == SYMPTOM_GUARD && reduction->wanted.count && is_write(reduction->wanted.items);
     struct sample sample =
         lab_run_guarded(reduction->lab, lab_rig(reduction->lab, symptom->target), &test->types, &trial,
-                        reduction->limit, guarded ? &findings : NULL);
+                        reduction->limit, guarded ? &findings : nullptr);
     bool fails = symptom->kind == SYMPTOM_GUARD                  ? keeps_finding(test, &findings)
                  : !sample_is_telling(&sample) || findings.count ? false
                  : symptom->kind == SYMPTOM_CRASH                ? sample.verdict == VERDICT_CRASHED
                  : symptom->kind == SYMPTOM_HANG                 ? sample.verdict == VERDICT_TIMEOUT
                  : symptom->kind == SYMPTOM_NAN                  ? sample.outputs && gives_nan(test, &sample)
-                                                                 : sample.outputs != NULL;
+                                                                 : sample.outputs != nullptr;
     if (symptom->reference) {
         fails = fails && reference_disagrees(test, &sample);
     }
@@ -159,7 +159,7 @@ static bool still_fails(struct test *test, bool vet)
     fails = fails && (device_first || simulated || fails_on_device(test, vet));
     /* A report against a driver is worthless once the kernel divides by zero. */
     return fails && !(vet && answer->simulable && answer->cause == CAUSE_DRIVER &&
-                      find_lapse(test->reduction->lab, &test->types, &test->specimen->trial, NULL));
+                      find_lapse(test->reduction->lab, &test->types, &test->specimen->trial, nullptr));
 }
 
 bool reduction_try(struct reduction *reduction, struct specimen candidate, bool vet)
@@ -191,7 +191,7 @@ bool reduction_open(struct reduction *reduction, struct lab *lab, const struct a
     /* The result is one call alone, with no recorded outputs to be compared with. */
     struct specimen first = {.call = call_copy(&reduction->original)};
     record_free(first.call.outputs);
-    first.call.outputs = NULL;
+    first.call.outputs = nullptr;
     first.call.state = CALL_UNFINISHED;
     bool follows = first.call.launch->previous_call;
     first.call.launch->previous_call = 0;
@@ -215,7 +215,7 @@ static void reduce_contents_soundly(struct reduction *reduction)
     }
     struct specimen before = specimen_copy(&reduction->best);
     struct lab *lab = reduction->lab;
-    before.outputs = reduction->best.outputs ? lab_keep(lab, &before.call, reduction->best.outputs) : NULL;
+    before.outputs = reduction->best.outputs ? lab_keep(lab, &before.call, reduction->best.outputs) : nullptr;
     before.count = reduction->best.count;
     before.offset = reduction->best.offset;
     reduction->zeroing = true;
@@ -260,7 +260,7 @@ const uint64_t *reduction_outputs(struct reduction *reduction)
     struct specimen *best = &reduction->best;
     const struct symptom *symptom = &reduction->answer->symptom;
     if (symptom->kind == SYMPTOM_CRASH || symptom->kind == SYMPTOM_HANG)
-        return NULL;
+        return nullptr;
     if (!best->outputs) {
         struct trial trial = best->trial;
         trial.guard = guarding_band(&best->call);

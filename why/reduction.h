@@ -38,7 +38,7 @@ void reduction_run(struct reduction *reduction, bool with_cvise);
 /* Whether the best passes every check of Oclgrind's. */
 bool reduction_is_clean(struct reduction *reduction);
 
-/* To save with the best: the right ones if the failure is a difference, and NULL if it does not end. This may
+/* To save with the best: the right ones if the failure is a difference, and null if it does not end. This may
  * run it once more, even if the time is up. */
 const uint64_t *reduction_outputs(struct reduction *reduction);
 

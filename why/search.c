@@ -43,7 +43,7 @@ static void consider(struct search *search, struct answer *answer, int urgency, 
     if (!search->best->summary || rank > search->rank || (rank == search->rank && same)) {
         answer_free(search->best);
         *search->best = *answer;
-        search->best->chosen = reason ? COPY(reason) : NULL;
+        search->best->chosen = reason ? COPY(reason) : nullptr;
         search->rank = rank;
     } else {
         answer_free(answer);
@@ -138,7 +138,7 @@ static void note_kernel(struct search *search, const struct call *call, const Ca
 static void survey_calls(struct search *search)
 {
     struct reader *reader = search->lab->reader;
-    const Cap__Kernel **kernels = NULL;
+    const Cap__Kernel **kernels = nullptr;
     size_t kernel_count = 0;
     uint64_t queued = 0;
     for (uint64_t number = 0; (number = reader_next(reader, RECORD_CALL, number));) {
@@ -148,7 +148,7 @@ static void survey_calls(struct search *search)
             continue;
         uint64_t *first = call.state == CALL_UNFINISHED ? &search->unfinished
                           : call.state == CALL_QUEUED   ? &queued
-                          : call.state == CALL_COMPLETE ? NULL
+                          : call.state == CALL_COMPLETE ? nullptr
                                                         : &search->refused;
         if (first && !*first)
             *first = number;
@@ -162,7 +162,7 @@ static void survey_calls(struct search *search)
 
 static bool bears_nan(struct search *search, const struct call *call)
 {
-    struct typed_call typed = {0};
+    struct typed_call typed = {};
     typing_apply(search->lab->typing, call, &typed);
     bool born = call_new_nans(search->lab->reader, call, &typed) != 0;
     typed_call_free(&typed);
@@ -174,7 +174,7 @@ static bool fails_between_guards(struct search *search, const struct call *call)
     struct lab *lab = search->lab;
     struct rig *rig = lab_home(lab, call->launch->device);
     struct sample sample;
-    if (!rig || !lab_build(lab, rig, call->kernel->build, NULL, &sample))
+    if (!rig || !lab_build(lab, rig, call->kernel->build, nullptr, &sample))
         return false;
     struct lazy_types types = {.typing = lab->typing, .call = call};
     struct outcome outcome;
@@ -183,7 +183,7 @@ static bool fails_between_guards(struct search *search, const struct call *call)
     struct sample recorded = {.outputs = call_blobs(call, true)}, replayed = {.outputs = outcome.outputs};
     bool fails = outcome.verdict == VERDICT_CRASHED ||
                  (outcome.outputs && (outcome.reply->n_breaches ||
-                                      lab_compare(lab, &types, &recorded, &replayed, NULL) == DISAGREE));
+                                      lab_compare(lab, &types, &recorded, &replayed, nullptr) == DISAGREE));
     search->replayed += outcome.outputs && !fails;
     sample_free(&recorded);
     outcome_free(&outcome);
@@ -266,7 +266,7 @@ static void sum_up(struct search *search)
 bool inquire_capture(struct lab *lab, struct answer *answer)
 {
     struct search search = {.lab = lab, .best = answer};
-    *answer = (struct answer){0};
+    *answer = (struct answer){};
     survey_calls(&search);
     examine_builds(&search, true);
     examine(&search, search.unfinished, DEPTH_FULL, 4,
@@ -291,9 +291,9 @@ bool inquire_capture(struct lab *lab, struct answer *answer)
     examine_kernels(&search, DEPTH_FULL);
     examine_later_calls(&search);
     if (!answer->summary)
-        examine(&search, reader_next(lab->reader, RECORD_CALL, 0), DEPTH_FULL, 0, NULL);
+        examine(&search, reader_next(lab->reader, RECORD_CALL, 0), DEPTH_FULL, 0, nullptr);
     if (answer->summary)
         sum_up(&search);
     free(search.firsts);
-    return answer->summary != NULL;
+    return answer->summary != nullptr;
 }

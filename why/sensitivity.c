@@ -69,10 +69,10 @@ static void check_nudge(struct inquiry *inquiry, const struct witness *a, const 
 {
     struct lab *lab = inquiry->lab;
     struct call call = call_copy(&inquiry->call);
-    struct comparison disagreement = {0}, effect = {0};
+    struct comparison disagreement = {}, effect = {};
     struct sample nudged = nudge_inputs(inquiry, &call)
-                               ? lab_run(lab, inquiry->home, &call, NULL, inquiry->limit)
-                               : (struct sample){0};
+                               ? lab_run(lab, inquiry->home, &call, nullptr, inquiry->limit)
+                               : (struct sample){};
     if (nudged.outputs && inquiry->baseline->sample.outputs) {
         lab_compare(lab, &inquiry->types, &a->sample, &b->sample, &disagreement);
         lab_compare(lab, &inquiry->types, &inquiry->baseline->sample, &nudged, &effect);
@@ -105,7 +105,7 @@ void check_sensitivity(struct inquiry *inquiry, const struct witness *a, const s
     for (int side = 0; side < 2 && inquiry_is_open(inquiry); side++) {
         const struct witness *own = side ? b : a, *other = side ? a : b;
         const struct witness *from_source =
-            own->rig ? witness_call(inquiry, own->rig, VARIANT_FROM_SOURCE) : NULL;
+            own->rig ? witness_call(inquiry, own->rig, VARIANT_FROM_SOURCE) : nullptr;
         if (!own->rig || own->variant ||
             (from_source && witness_compare(inquiry, own, from_source) == DISAGREE))
             continue;

@@ -112,7 +112,7 @@ static const struct lapse *watch_arithmetic(const struct probe *probe)
     struct failure ignored;
     struct sample built;
     struct compiler compiler;
-    struct outcome outcome = {0};
+    struct outcome outcome = {};
     struct trial trial = trial_copy(probe->trial);
     char *prelude = arithmetic_prelude();
     trial.no_outputs = true;
@@ -124,9 +124,9 @@ static const struct lapse *watch_arithmetic(const struct probe *probe)
                     &ignored) &&
         lab_build(lab, &compiler.rig, probe->types->call->kernel->build, &trial, &built))
         engine_run(compiler.rig.engine, probe->types->call, &trial, &outcome);
-    const struct lapse *lapse = NULL;
+    const struct lapse *lapse = nullptr;
     for (size_t i = 0; outcome.printed && !lapse && i < COUNT(SIGHTINGS); i++)
-        lapse = strstr(outcome.printed, SIGHTINGS[i].mark) ? &SIGHTINGS[i].lapse : NULL;
+        lapse = strstr(outcome.printed, SIGHTINGS[i].mark) ? &SIGHTINGS[i].lapse : nullptr;
     if (probe->unchecked && !lapse && outcome.verdict != VERDICT_RAN)
         lines_add(probe->unchecked,
                   "division by zero and conversions out of range: Oclgrind could not watch for them");
@@ -149,13 +149,13 @@ static struct sample run_with(const struct probe *probe, const char *options)
 
 static bool differ(const struct probe *probe, const struct sample *a, const struct sample *b)
 {
-    return a->outputs && b->outputs && lab_compare(probe->lab, probe->types, a, b, NULL) == DISAGREE;
+    return a->outputs && b->outputs && lab_compare(probe->lab, probe->types, a, b, nullptr) == DISAGREE;
 }
 
 static const struct lapse *withdraw_assumptions(const struct probe *probe)
 {
     struct sample optimised = run_with(probe, ""), literal = run_with(probe, OCLGRIND_UNOPTIMISED);
-    const struct lapse *lapse = NULL;
+    const struct lapse *lapse = nullptr;
     bool matters = differ(probe, &optimised, &literal);
     for (size_t i = 0; matters && !lapse && i < COUNT(ASSUMPTIONS); i++) {
         struct sample careful = run_with(probe, ASSUMPTIONS[i].options);
@@ -174,7 +174,7 @@ const struct lapse *find_lapse(struct lab *lab, struct lazy_types *types, const 
     struct failure ignored;
     struct target *oclgrind = fleet_oclgrind(&lab->fleet, &ignored);
     if (!oclgrind)
-        return NULL;
+        return nullptr;
     struct probe probe = {lab, oclgrind, types, trial, unchecked};
     const struct lapse *lapse = withdraw_assumptions(&probe);
     return lapse ? lapse : watch_arithmetic(&probe);

@@ -10,8 +10,8 @@ struct lapse {
     const char *summary, *evidence, *advice;
 };
 
-/* Runs types->call under Oclgrind several times. The result is static, or NULL if it shows none. A lapse may
- * be harmless, so it counts only where results disagree for no other reason. `unchecked` may be NULL. */
+/* Runs types->call under Oclgrind several times. The result is static, or null if it shows none. A lapse may
+ * be harmless, so it counts only where results disagree for no other reason. `unchecked` may be null. */
 const struct lapse *find_lapse(struct lab *lab, struct lazy_types *types, const struct trial *trial,
                                struct lines *unchecked);
 

@@ -5,7 +5,7 @@
 #include "viewer/terminal.h"
 #include "why/bytes.h"
 
-#define LARGEST_REGION ((uint64_t)256 << 20)
+static constexpr uint64_t LARGEST_REGION = UINT64_C(256) << 20;
 
 /* As floats of any width, the first is a NaN; the second is small, and keeps indexes from straying far. */
 static const uint8_t FILLS[][WORD] = {{0xf3, 0x7d, 0xf9, 0x7f}, {0x01, 0x00, 0x00, 0x00}};
@@ -41,7 +41,7 @@ static bool mark_word(void *context, uint64_t offset)
 
 static bool any_left(const struct blank *blank)
 {
-    return memchr(blank->mask, 1, blank->shape->size) != NULL;
+    return memchr(blank->mask, 1, blank->shape->size) != nullptr;
 }
 
 static bool may_come_first(const struct blank *blank, const struct use *use)
@@ -93,7 +93,7 @@ static struct sample run_filled(struct blank *blank, const struct call *call, si
     struct call filled = call_copy(call);
     call_set_input(&filled, region, *input = edits_store(&lab->fleet, bytes, shape->size));
     free(bytes);
-    struct sample sample = lab_run(lab, blank->inquiry->home, &filled, NULL, blank->inquiry->limit);
+    struct sample sample = lab_run(lab, blank->inquiry->home, &filled, nullptr, blank->inquiry->limit);
     call_free(&filled);
     return sample;
 }
@@ -205,7 +205,7 @@ static enum dependence find_dependence(struct blank *blank, struct sample *sampl
         if (sample->outputs)
             remove_fill(blank, sample, *fill);
         const struct sample *baseline = &inquiry->baseline->sample;
-        if (lab_compare(inquiry->lab, &inquiry->types, baseline, sample, NULL) == DISAGREE &&
+        if (lab_compare(inquiry->lab, &inquiry->types, baseline, sample, nullptr) == DISAGREE &&
             (!sample->outputs || is_used_later(blank, sample)))
             return DEPENDENT;
         sample_free(sample);
@@ -224,8 +224,8 @@ static void conclude(struct blank *blank, const struct sample *sample, size_t fi
     uint64_t bytes = 0;
     for (uint64_t i = 0; i < blank->shape->size; i++)
         bytes += blank->mask[i];
-    int argument = findings_nearest_argument(&inquiry->call, typed, blank->region, &finding.offset, NULL);
-    finding.argument = argument < 0 ? NULL : COPY(argument_label(typed, argument));
+    int argument = findings_nearest_argument(&inquiry->call, typed, blank->region, &finding.offset, nullptr);
+    finding.argument = argument < 0 ? nullptr : COPY(argument_label(typed, argument));
     const char *name = finding.argument ? finding.argument : "its memory";
     finding.message = bytes == blank->shape->size || argument < 0
                           ? FORMAT("neither the host nor an earlier call wrote %s", name)
@@ -247,7 +247,7 @@ static void conclude(struct blank *blank, const struct sample *sample, size_t fi
 
 static enum dependence check_region(struct blank *blank)
 {
-    struct sample sample = {0};
+    struct sample sample = {};
     size_t fill = 0;
     memset(blank->mask, 1, blank->shape->size);
     enum dependence dependence = read_history(blank) ? find_dependence(blank, &sample, &fill) : UNKNOWN;
@@ -267,7 +267,7 @@ void check_unwritten(struct inquiry *inquiry)
 {
     const struct history *history = &inquiry->lab->history;
     const struct step *step = history_find(history, inquiry->call.launch->sequence);
-    const char *lack = step ? NULL : history->missing;
+    const char *lack = step ? nullptr : history->missing;
     bool harmless = false;
     if (!inquiry->baseline->sample.outputs)
         return;

@@ -11,7 +11,7 @@ enum { MOST_BUILDS = 4096 };
 /* A build and all that it was made from, for the caller to free. */
 static uint64_t *ancestry(struct reader *reader, uint64_t number, size_t *count)
 {
-    uint64_t *builds = NULL;
+    uint64_t *builds = nullptr;
     struct failure ignored;
     *count = 0;
     if (reader_definition(reader, RECORD_BUILD, number, &ignored))
@@ -42,7 +42,7 @@ static bool disown_binaries(Cap__Build *build)
 
 static bool drop_math(Cap__Build *build)
 {
-    char *dropped = NULL;
+    char *dropped = nullptr;
     message_set_text(&build->options, options_without(build->options, 1U << OPTION_MATH, &dropped));
     bool any = dropped && build->form != CAP__BUILD__FORM__BINARY;
     free(dropped);
@@ -67,7 +67,7 @@ static bool vary(Cap__Build *build, enum variant variant)
 bool variant_split(struct trial *trial, struct fleet *fleet, const struct call *call, const struct grid *grid)
 {
     struct failure ignored;
-    return groups_prepare(trial, fleet, call, grid, NULL, &ignored);
+    return groups_prepare(trial, fleet, call, grid, nullptr, &ignored);
 }
 
 bool variant_apply(struct trial *trial, struct fleet *fleet, uint64_t build, enum variant variant)
@@ -82,7 +82,7 @@ bool variant_apply(struct trial *trial, struct fleet *fleet, uint64_t build, enu
         applies |= vary(trial_edit_build(trial, fleet, builds[i], &ignored), variant);
     free(builds);
     return variant == VARIANT_UNFUSED
-               ? prelude_add(trial, fleet, build, NULL, "#pragma OPENCL FP_CONTRACT OFF\n", &ignored)
+               ? prelude_add(trial, fleet, build, nullptr, "#pragma OPENCL FP_CONTRACT OFF\n", &ignored)
                : applies;
 }
 
@@ -139,7 +139,7 @@ static bool holds_any(const char *text, const char *const *texts)
     return *texts;
 }
 
-/* Whether the kernel's options or code hold one of `texts`, or its code passes `test`, which may be NULL. */
+/* Whether the kernel's options or code hold one of `texts`, or its code passes `test`, which may be null. */
 static bool kernel_may_have(struct reader *reader, const Cap__Kernel *kernel, const char *const *texts,
                             bool (*test)(const char *code))
 {
@@ -152,7 +152,7 @@ static bool kernel_may_have(struct reader *reader, const Cap__Kernel *kernel, co
         found = holds_any(part->options, texts);
         for (size_t h = 0; !found && h <= part->n_headers; h++) {
             uint64_t blob = h ? part->headers[h - 1]->text : part->code;
-            char *text = blob ? contents_load(reader, blob, NULL, &ignored) : COPY("");
+            char *text = blob ? contents_load(reader, blob, nullptr, &ignored) : COPY("");
             if (text)
                 source_remove_kernels(text, kernel->name);
             found = !text || holds_any(text, texts) || (test && test(text));
@@ -165,7 +165,7 @@ static bool kernel_may_have(struct reader *reader, const Cap__Kernel *kernel, co
 
 bool kernel_may_use(struct reader *reader, const Cap__Kernel *kernel, const char *const *texts)
 {
-    return kernel_may_have(reader, kernel, texts, NULL);
+    return kernel_may_have(reader, kernel, texts, nullptr);
 }
 
 bool kernel_may_divide_vectors(struct reader *reader, const Cap__Kernel *kernel)
@@ -173,5 +173,5 @@ bool kernel_may_divide_vectors(struct reader *reader, const Cap__Kernel *kernel)
 #define VECTORS(type) type "2", type "3", type "4", type "8", type "16"
     return KERNEL_MAY_USE(reader, kernel, VECTORS("char"), VECTORS("short"), VECTORS("int"),
                           VECTORS("long")) &&
-           kernel_may_have(reader, kernel, (const char *const[]){NULL}, source_divides);
+           kernel_may_have(reader, kernel, (const char *const[]){nullptr}, source_divides);
 }

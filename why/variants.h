@@ -30,10 +30,10 @@ void variant_drop_option(struct trial *trial, struct fleet *fleet, uint64_t buil
 struct words program_math_options(struct reader *reader, uint64_t build);
 
 /* Whether the source, less its other kernels, a header or the options hold one of the texts in a list that
- * ends in NULL. True also if the capture has no source. */
+ * ends in null. True also if the capture has no source. */
 bool kernel_may_use(struct reader *reader, const Cap__Kernel *kernel, const char *const *texts);
 #define KERNEL_MAY_USE(reader, kernel, ...) \
-    kernel_may_use(reader, kernel, (const char *const[]){__VA_ARGS__, NULL})
+    kernel_may_use(reader, kernel, (const char *const[]){__VA_ARGS__, nullptr})
 
 /* Whether it has vectors of integers, and a division by anything but a number. */
 bool kernel_may_divide_vectors(struct reader *reader, const Cap__Kernel *kernel);

@@ -14,12 +14,12 @@ void check_repeats(struct inquiry *inquiry)
         return;
     enum agreement agreement = AGREE;
     for (int round = 0; round < REPEATS && agreement == AGREE; round++) {
-        struct sample again = lab_run(inquiry->lab, inquiry->home, &inquiry->call, NULL, inquiry->limit);
+        struct sample again = lab_run(inquiry->lab, inquiry->home, &inquiry->call, nullptr, inquiry->limit);
         if (!sample_is_telling(&again)) {
             inquiry_skip(inquiry, "repeats", &again);
             return;
         }
-        agreement = lab_compare(inquiry->lab, &inquiry->types, &baseline->sample, &again, NULL);
+        agreement = lab_compare(inquiry->lab, &inquiry->types, &baseline->sample, &again, nullptr);
         if (agreement == DISAGREE) {
             answer_conclude(answer, CAUSE_UNDECIDED, "the results change from run to run %s",
                             baseline->label);
@@ -31,7 +31,7 @@ void check_repeats(struct inquiry *inquiry)
         } else if (agreement == AGREE_BUT_FOR_ROUNDING) {
             witness_add(inquiry,
                         (struct witness){again, inquiry->home, VARIANT_RECORDED, COPY("in another run")});
-            again.outputs = NULL;
+            again.outputs = nullptr;
         }
         sample_free(&again);
     }
@@ -45,7 +45,7 @@ static bool try_local_size(struct inquiry *inquiry, const uint64_t *local, bool 
     struct call call = call_copy(&inquiry->call);
     const struct witness *baseline = inquiry->baseline;
     sizes_set(&call.launch->local_size, &call.launch->n_local_size, local, call.launch->n_global_size);
-    struct witness witness = {lab_run(inquiry->lab, inquiry->home, &call, NULL, inquiry->limit),
+    struct witness witness = {lab_run(inquiry->lab, inquiry->home, &call, nullptr, inquiry->limit),
                               inquiry->home, VARIANT_RECORDED,
                               FORMAT("%s with work-groups of %s", baseline->label,
                                      human_sizes(local, call.launch->n_global_size, ""))};
@@ -90,12 +90,12 @@ static char *name_guilty_options(struct inquiry *inquiry, const struct witness *
                                  const struct words *options)
 {
     struct lab *lab = inquiry->lab;
-    char *guilty = NULL;
+    char *guilty = nullptr;
     for (size_t i = 0; options->count > 1 && i < options->count; i++) {
-        struct trial trial = {0};
+        struct trial trial = {};
         variant_drop_option(&trial, &lab->fleet, inquiry->call.kernel->build, options->items[i].raw);
         struct sample sample = lab_run(lab, loose->rig, &inquiry->call, &trial, inquiry->limit);
-        if (sample.outputs && lab_compare(lab, &inquiry->types, &loose->sample, &sample, NULL) == DISAGREE)
+        if (sample.outputs && lab_compare(lab, &inquiry->types, &loose->sample, &sample, nullptr) == DISAGREE)
             text_append(&guilty, " with ", "%s", options->items[i].raw);
         sample_free(&sample);
         trial_free(&trial);

@@ -20,8 +20,8 @@ const struct witness *witness_call(struct inquiry *inquiry, struct rig *rig, enu
     for (size_t i = 0; i < inquiry->witness_count; i++)
         if (inquiry->witnesses[i]->rig == rig && inquiry->witnesses[i]->variant == variant)
             return inquiry->witnesses[i];
-    struct trial trial = {0};
-    const struct witness *added = NULL;
+    struct trial trial = {};
+    const struct witness *added = nullptr;
     if (variant_apply(&trial, &lab->fleet, inquiry->call.kernel->build, variant)) {
         struct witness witness = {
             lab_run(lab, rig, &inquiry->call, &trial, inquiry->limit), rig, variant,
@@ -42,7 +42,7 @@ const struct witness *witness_call(struct inquiry *inquiry, struct rig *rig, enu
 
 enum agreement witness_compare(struct inquiry *inquiry, const struct witness *a, const struct witness *b)
 {
-    return lab_compare(inquiry->lab, &inquiry->types, &a->sample, &b->sample, NULL);
+    return lab_compare(inquiry->lab, &inquiry->types, &a->sample, &b->sample, nullptr);
 }
 
 static const char *fate(const struct sample *sample)

@@ -38,9 +38,8 @@ struct search {
     bool found;
 };
 
-static void search_file(CXFile file, CXSourceLocation *stack, unsigned depth, CXClientData data)
+static void search_file(CXFile file, CXSourceLocation *, unsigned, CXClientData data)
 {
-    (void)stack, (void)depth;
     struct search *search = data;
     size_t size = 0;
     const char *text = clang_getFileContents(search->unit, file, &size);
@@ -73,7 +72,7 @@ const struct doubt *doubts_next(const struct doubt *last, CXTranslationUnit unit
         if (search.found && !is_settled(doubt, request))
             return doubt;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void compare_kernels(const struct doubt *doubt, Type__Signature *kernel, const Type__Signature *other)
@@ -83,7 +82,7 @@ static void compare_kernels(const struct doubt *doubt, Type__Signature *kernel, 
     for (size_t i = 0; i < kernel->n_parameters; i++) {
         Type__Parameter *parameter = kernel->parameters[i];
         if (parameter->type && !messages_equal(parameter->type, other->parameters[i]->type)) {
-            parameter->type = NULL;
+            parameter->type = nullptr;
             parameter->doubt =
                 FORMAT("its type depends on %s, which only the driver's compiler knows", doubt->macro);
         }

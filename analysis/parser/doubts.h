@@ -12,7 +12,7 @@ struct doubt {
     const char *opposite; /* the option that makes it other than libclang has it */
 };
 
-/* The next after `last`, or the first, that the source mentions and its options leave open; or NULL. */
+/* The next after `last`, or the first, that the source mentions and its options leave open; or null. */
 const struct doubt *doubts_next(const struct doubt *last, CXTranslationUnit unit,
                                 const Type__Request *request);
 

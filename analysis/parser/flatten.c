@@ -169,12 +169,12 @@ Type__Type *flatten_type(CXType type)
     type = resolve(type);
     if ((type.kind >= CXType_OCLImage1dRO && type.kind <= CXType_OCLReserveID) || type.kind == CXType_Pipe ||
         type.kind == CXType_Void || type.kind == CXType_FunctionProto || clang_Type_getSizeOf(type) <= 0)
-        return NULL;
+        return nullptr;
     Type__Type *flat = NEW(Type__Type);
     type__type__init(flat);
     flat->size = clang_Type_getSizeOf(type);
     add_type((struct spot){flat, "", 0, 0}, type);
-    const Type__Field *only = flat->n_fields == 1 && !*flat->fields[0]->path ? flat->fields[0] : NULL;
+    const Type__Field *only = flat->n_fields == 1 && !*flat->fields[0]->path ? flat->fields[0] : nullptr;
     if (only && only->form != TYPE__FIELD__FORM__ARRAY && only->scalar != TYPE__SCALAR__ADDRESS)
         flat->name = only->count == 1 ? COPY(scalar_name(only->scalar))
                                       : FORMAT("%s%u", scalar_name(only->scalar), (unsigned)only->count);

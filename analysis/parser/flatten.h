@@ -5,9 +5,8 @@
 #include "analysis/types.pb-c.h"
 
 #include <clang-c/Index.h>
-#include <stdbool.h>
 
-/* NULL for a type with no bytes of its own: void, an image, a sampler, or one that is incomplete. */
+/* Null for a type with no bytes of its own: void, an image, a sampler, or one that is incomplete. */
 Type__Type *flatten_type(CXType type);
 
 char *take_string(CXString string);

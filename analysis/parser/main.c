@@ -13,8 +13,8 @@ static void add_kernel(Type__Reply *reply, CXCursor cursor, const char *main_fil
     Type__Signature *kernel = NEW(Type__Signature);
     type__signature__init(kernel);
     kernel->name = take_string(clang_getCursorSpelling(cursor));
-    CXFile file = NULL;
-    clang_getExpansionLocation(clang_getCursorLocation(cursor), &file, &kernel->first_line, NULL, NULL);
+    CXFile file = nullptr;
+    clang_getExpansionLocation(clang_getCursorLocation(cursor), &file, &kernel->first_line, nullptr, nullptr);
     kernel->file = take_string(clang_getFileName(file));
     if (!strcmp(kernel->file, main_file))
         *kernel->file = '\0';
@@ -51,9 +51,8 @@ static bool may_be_kernel(CXCursor cursor)
            clang_getResultType(type).kind == CXType_Void;
 }
 
-static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData data)
+static enum CXChildVisitResult visit(CXCursor cursor, CXCursor, CXClientData data)
 {
-    (void)parent;
     const struct walk *walk = data;
     enum CXCursorKind kind = clang_getCursorKind(cursor);
     if (clang_Location_isInSystemHeader(clang_getCursorLocation(cursor)))
@@ -62,7 +61,7 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
         add_kernel(walk->reply, cursor, walk->main_file);
     Type__Type *named = kind == CXCursor_TypedefDecl || kind == CXCursor_StructDecl
                             ? flatten_type(clang_getCursorType(cursor))
-                            : NULL;
+                            : nullptr;
     if (named) {
         free(named->name);
         named->name = take_string(clang_getCursorSpelling(cursor));
@@ -80,26 +79,25 @@ static char *first_error(CXTranslationUnit unit)
         if (clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error)
             return take_string(clang_formatDiagnostic(diagnostic, CXDiagnostic_DisplaySourceLocation));
     }
-    return NULL;
+    return nullptr;
 }
 
-static enum CXChildVisitResult add_inclusion(CXCursor cursor, CXCursor parent, CXClientData data)
+static enum CXChildVisitResult add_inclusion(CXCursor cursor, CXCursor, CXClientData data)
 {
-    (void)parent;
     Type__Reply *reply = data;
     if (clang_getCursorKind(cursor) != CXCursor_InclusionDirective)
         return CXChildVisit_Continue;
     Type__Inclusion *inclusion = NEW(Type__Inclusion);
     type__inclusion__init(inclusion);
-    CXFile file = NULL;
-    clang_getExpansionLocation(clang_getCursorLocation(cursor), &file, NULL, NULL, &inclusion->offset);
+    CXFile file = nullptr;
+    clang_getExpansionLocation(clang_getCursorLocation(cursor), &file, nullptr, nullptr, &inclusion->offset);
     inclusion->includer = take_string(clang_getFileName(file));
     inclusion->name = take_string(clang_getCursorSpelling(cursor));
     APPEND(reply->inclusions, reply->n_inclusions, inclusion);
     return CXChildVisit_Continue;
 }
 
-/* `more` is one further argument, or NULL. */
+/* `more` is one further argument, or null. */
 static CXTranslationUnit parse(const Type__Request *request, const char *more, Type__Reply *reply)
 {
     struct CXUnsavedFile *files = NEW_ARRAY(struct CXUnsavedFile, request->n_files);
@@ -108,7 +106,7 @@ static CXTranslationUnit parse(const Type__Request *request, const char *more, T
         files[i] = (struct CXUnsavedFile){file->name, file->text.len ? (const char *)file->text.data : "",
                                           file->text.len};
     }
-    const char **arguments = NULL;
+    const char **arguments = nullptr;
     size_t count = 0;
     for (const char *const *argument = overlay_arguments(); *argument; argument++)
         APPEND(arguments, count, *argument);
@@ -116,7 +114,7 @@ static CXTranslationUnit parse(const Type__Request *request, const char *more, T
         APPEND(arguments, count, request->arguments[i]);
     if (more)
         APPEND(arguments, count, more);
-    CXTranslationUnit unit = NULL;
+    CXTranslationUnit unit = nullptr;
     unsigned flags = CXTranslationUnit_SkipFunctionBodies;
     if (request->inclusions)
         flags |= CXTranslationUnit_DetailedPreprocessingRecord | CXTranslationUnit_KeepGoing;
@@ -135,8 +133,8 @@ static CXTranslationUnit parse(const Type__Request *request, const char *more, T
 
 static void answer(const Type__Request *request, Type__Reply *reply)
 {
-    CXTranslationUnit unit = parse(request, NULL, reply);
-    for (const struct doubt *doubt = NULL; !reply->error && (doubt = doubts_next(doubt, unit, request));) {
+    CXTranslationUnit unit = parse(request, nullptr, reply);
+    for (const struct doubt *doubt = nullptr; !reply->error && (doubt = doubts_next(doubt, unit, request));) {
         Type__Reply other = TYPE__REPLY__INIT;
         clang_disposeTranslationUnit(parse(request, doubt->opposite, &other));
         doubts_apply(doubt, reply, &other);
@@ -156,7 +154,7 @@ int main(void)
     if (!overlay_enter(request->folder, request->directory, &why))
         reply.error = why.text;
     else if (request->inclusions)
-        parse(request, NULL, &reply);
+        parse(request, nullptr, &reply);
     else
         answer(request, &reply);
     _exit(channel_send(&channel, &reply) ? EXIT_WELL : EXIT_TROUBLE);

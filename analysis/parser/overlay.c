@@ -12,7 +12,8 @@
 
 enum { OVERLAY_FILE = 1, WORKING_DIRECTORY = 3 };
 
-static const char *arguments[] = {"-ivfsoverlay", NULL, "-Xclang", NULL, "-isystem", OWN_HEADERS, NULL};
+static const char *arguments[] = {"-ivfsoverlay", nullptr,     "-Xclang", nullptr,
+                                  "-isystem",     OWN_HEADERS, nullptr};
 
 /* Clang would carry on without an overlay that it cannot read, so only plain names go into it. */
 static int is_plain(const struct dirent *entry)
@@ -29,8 +30,8 @@ static bool write_overlay(const char *path, struct failure *why)
     char *text =
         COPY("{version: 0, fallthrough: false, overlay-relative: true, use-external-names: false, roots: [\n"
              "{type: directory-remap, name: \"" OWN_HEADERS "\", external-contents: clang}");
-    struct dirent **entries = NULL;
-    for (int i = 0, count = scandir(".", &entries, is_plain, NULL); i < count; i++) {
+    struct dirent **entries = nullptr;
+    for (int i = 0, count = scandir(".", &entries, is_plain, nullptr); i < count; i++) {
         const char *name = entries[i]->d_name;
         struct stat status;
         text_append(&text, ",\n", "{type: %s, name: \"/%s\", external-contents: \"root/%s\"}",

@@ -8,7 +8,7 @@
 /* `folder`/root is to stand for "/", and `directory` is where relative names start in it. Call it once. */
 bool overlay_enter(const char *folder, const char *directory, struct failure *why);
 
-/* What each parse must then begin its arguments with. Ends in NULL. */
+/* What each parse must then begin its arguments with. Ends in null. */
 const char *const *overlay_arguments(void);
 
 #endif

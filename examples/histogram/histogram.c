@@ -21,11 +21,11 @@ static void check(cl_int status, const char *what)
 static cl_device_id first_device(void)
 {
     cl_platform_id platforms[16];
-    cl_device_id device = NULL;
+    cl_device_id device = nullptr;
     cl_uint count = 0;
     check(clGetPlatformIDs(16, platforms, &count), "finding a platform");
     for (cl_uint i = 0; i < count && !device; i++)
-        clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 1, &device, NULL);
+        clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 1, &device, nullptr);
     check(device ? CL_SUCCESS : CL_DEVICE_NOT_FOUND, "finding a device");
     return device;
 }
@@ -41,14 +41,16 @@ static cl_program build(cl_context context, const char *path)
     }
     fclose(file);
     cl_int status = CL_SUCCESS;
-    cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, &status);
-    check(status ? status : clBuildProgram(program, 0, NULL, "", NULL, NULL), "building the kernels");
+    cl_program program = clCreateProgramWithSource(context, 1, &source, nullptr, &status);
+    check(status ? status : clBuildProgram(program, 0, nullptr, "", nullptr, nullptr),
+          "building the kernels");
     return program;
 }
 
 static void launch(cl_command_queue queue, cl_kernel kernel, size_t items)
 {
-    check(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, 0, NULL, NULL), "a launch");
+    check(clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &items, nullptr, 0, nullptr, nullptr),
+          "a launch");
 }
 
 int main(int argc, char **argv)
@@ -64,17 +66,17 @@ int main(int argc, char **argv)
         high = readings[i] > high ? readings[i] : high;
     }
 
-    cl_int status = CL_SUCCESS, bins = BINS, counts[BINS] = {0}, total = 0;
+    cl_int status = CL_SUCCESS, bins = BINS, counts[BINS] = {}, total = 0;
     cl_device_id device = first_device();
-    cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
+    cl_context context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, &status);
     check(status, "making a context");
-    cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
+    cl_command_queue queue = clCreateCommandQueue(context, device, 0, nullptr);
     cl_program program = build(context, argv[1]);
-    cl_kernel clear = clCreateKernel(program, "clear", NULL),
-              histogram = clCreateKernel(program, "histogram", NULL);
+    cl_kernel clear = clCreateKernel(program, "clear", nullptr),
+              histogram = clCreateKernel(program, "histogram", nullptr);
     cl_mem input =
-        clCreateBuffer(context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, sizeof readings, readings, NULL);
-    cl_mem output = clCreateBuffer(context, CL_MEM_READ_WRITE, sizeof counts, NULL, NULL);
+        clCreateBuffer(context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, sizeof readings, readings, nullptr);
+    cl_mem output = clCreateBuffer(context, CL_MEM_READ_WRITE, sizeof counts, nullptr, nullptr);
 
     clSetKernelArg(clear, 0, sizeof(cl_mem), &output);
     launch(queue, clear, BINS);
@@ -84,7 +86,7 @@ int main(int argc, char **argv)
     clSetKernelArg(histogram, 3, sizeof low, &low);
     clSetKernelArg(histogram, 4, sizeof high, &high);
     launch(queue, histogram, READINGS);
-    check(clEnqueueReadBuffer(queue, output, CL_TRUE, 0, sizeof counts, counts, 0, NULL, NULL),
+    check(clEnqueueReadBuffer(queue, output, CL_TRUE, 0, sizeof counts, counts, 0, nullptr, nullptr),
           "reading the counts");
 
     for (int i = 0; i < BINS; i++) {

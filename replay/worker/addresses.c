@@ -7,9 +7,9 @@ static bool build_probe(struct bench *bench)
 {
     const char *source = "kernel void where(global char *p, global ulong *address) { *address = (ulong)p; }";
     cl_int status = CL_SUCCESS;
-    cl_program program = cl.clCreateProgramWithSource(bench->context, 1, &source, NULL, &status);
-    if (!status && !(status = cl.clBuildProgram(program, 1, &bench->device, "", NULL, NULL)) &&
-        (answer = cl.clCreateBuffer(bench->context, 0, sizeof(cl_ulong), NULL, &status)))
+    cl_program program = cl.clCreateProgramWithSource(bench->context, 1, &source, nullptr, &status);
+    if (!status && !(status = cl.clBuildProgram(program, 1, &bench->device, "", nullptr, nullptr)) &&
+        (answer = cl.clCreateBuffer(bench->context, 0, sizeof(cl_ulong), nullptr, &status)))
         probe = cl.clCreateKernel(program, "where", &status);
     if (program)
         cl.clReleaseProgram(program);
@@ -23,12 +23,13 @@ static bool locate(struct bench *bench, struct resident *resident)
         return false;
     cl.clSetKernelArg(probe, 0, sizeof(cl_mem), &resident->handle);
     cl.clSetKernelArg(probe, 1, sizeof(cl_mem), &answer);
-    return succeeded(bench,
-                     cl.clEnqueueNDRangeKernel(bench->queue, probe, 1, NULL, &one, &one, 0, NULL, NULL),
-                     "running a probe") &&
+    return succeeded(
+               bench,
+               cl.clEnqueueNDRangeKernel(bench->queue, probe, 1, nullptr, &one, &one, 0, nullptr, nullptr),
+               "running a probe") &&
            succeeded(bench,
                      cl.clEnqueueReadBuffer(bench->queue, answer, CL_TRUE, 0, sizeof(cl_ulong),
-                                            &resident->device_address, 0, NULL, NULL),
+                                            &resident->device_address, 0, nullptr, nullptr),
                      "running a probe");
 }
 

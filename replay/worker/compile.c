@@ -37,7 +37,7 @@ static cl_program from_text(struct bench *bench, const char *text, size_t size)
 {
     cl_int status = CL_SUCCESS;
     cl_program program = cl.clCreateProgramWithSource(bench->context, 1, &text, &size, &status);
-    return succeeded(bench, status, "taking the source") ? program : NULL;
+    return succeeded(bench, status, "taking the source") ? program : nullptr;
 }
 
 static cl_program from_il(struct job *job)
@@ -45,7 +45,7 @@ static cl_program from_il(struct job *job)
     struct bench *bench = job->bench;
     if (!*bench->description->il_version || !cl.clCreateProgramWithIL) {
         (void)UNSUPPORTED(bench, "the program is SPIR-V, which this device does not take");
-        return NULL;
+        return nullptr;
     }
     cl_int status = CL_SUCCESS;
     cl_program program =
@@ -59,7 +59,7 @@ static cl_program from_il(struct job *job)
     }
     if (status && program)
         cl.clReleaseProgram(program);
-    return succeeded(bench, status, "taking the SPIR-V") ? program : NULL;
+    return succeeded(bench, status, "taking the SPIR-V") ? program : nullptr;
 }
 
 static cl_program from_binary(struct job *job)
@@ -68,17 +68,17 @@ static cl_program from_binary(struct job *job)
     size_t size = 0;
     char *bytes = contents_load(bench->reader, job->binary->bytes, &size, &bench->why);
     if (!bytes)
-        return NULL;
+        return nullptr;
     cl_int status = CL_SUCCESS;
     cl_program program = cl.clCreateProgramWithBinary(bench->context, 1, &bench->device, &size,
-                                                      (const unsigned char **)&bytes, NULL, &status);
+                                                      (const unsigned char **)&bytes, nullptr, &status);
     free(bytes);
     if (status)
         (void)UNSUPPORTED(bench,
                           "the program is known only as a binary, which this driver refuses (%s); record "
                           "with --fresh-builds",
                           status_name(status));
-    return status ? NULL : program;
+    return status ? nullptr : program;
 }
 
 /* Returns the program even if it did not build, for its log. */
@@ -87,20 +87,20 @@ static cl_program attempt(struct job *job, const char *options, cl_int *status)
     struct bench *bench = job->bench;
     const Cap__Build *build = job->build;
     cl_uint count = (cl_uint)job->part_count;
-    options = build->null_options && !*options ? NULL : options;
+    options = build->null_options && !*options ? nullptr : options;
     *status = CL_SUCCESS;
     if (build->form == CAP__BUILD__FORM__OBJECTS)
-        return cl.clLinkProgram(bench->context, 1, &bench->device, options, count, job->parts, NULL, NULL,
-                                status);
+        return cl.clLinkProgram(bench->context, 1, &bench->device, options, count, job->parts, nullptr,
+                                nullptr, status);
     cl_program program = job->binary ? from_binary(job)
                          : build->form == CAP__BUILD__FORM__IL
                              ? from_il(job)
                              : from_text(bench, job->tree.source, job->tree.source_size);
     if (program && build->step == CAP__BUILD__STEP__BUILD)
-        *status = cl.clBuildProgram(program, 1, &bench->device, options, NULL, NULL);
+        *status = cl.clBuildProgram(program, 1, &bench->device, options, nullptr, nullptr);
     else if (program && !job->binary)
         *status = cl.clCompileProgram(program, 1, &bench->device, options, count, job->parts, job->part_names,
-                                      NULL, NULL);
+                                      nullptr, nullptr);
     return program;
 }
 
@@ -117,7 +117,7 @@ static void explain_failure(struct job *job, cl_program program, cl_int status)
 {
     struct bench *bench = job->bench;
     free(bench->log);
-    bench->log = program ? must(describe_build_log(&cl, program, bench->device)) : NULL;
+    bench->log = program ? must(describe_build_log(&cl, program, bench->device)) : nullptr;
     if (!bench->log || !*bench->log)
         text_append(&bench->log, "", "%s\n", status_name(status));
     static const char *const features[][2] = {{"cl_khr_fp64", "double"}, {"cl_khr_fp16", "half"}};
@@ -146,19 +146,19 @@ static cl_program build_somehow(struct job *job)
     struct bench *bench = job->bench;
     bool at_home = job->build->n_devices && is_recorded_driver(bench, *job->build->devices, true);
     bool versioned = strstr(job->tree.options, "-cl-std=");
-    cl_program program = NULL;
+    cl_program program = nullptr;
     for (size_t i = 0; !program && i < (at_home ? 1 : versioned ? COUNT(steps) : 2); i++) {
-        char *dropped = NULL, *options = i ? options_without(job->tree.options, steps[i].drop, &dropped)
-                                           : COPY(job->tree.options);
+        char *dropped = nullptr, *options = i ? options_without(job->tree.options, steps[i].drop, &dropped)
+                                              : COPY(job->tree.options);
         text_append(&options, "", "%s", steps[i].add);
         cl_int status = CL_SUCCESS;
         bool worth_trying = !i || (dropped && !(*steps[i].add && strstr(dropped, steps[i].add + 1)));
-        program = worth_trying ? attempt(job, options, &status) : NULL;
+        program = worth_trying ? attempt(job, options, &status) : nullptr;
         if (status && (!i || status != CL_INVALID_BUILD_OPTIONS) && (!bench->log || i == 1))
             explain_failure(job, program, status);
         if (status && program)
             cl.clReleaseProgram(program);
-        program = status ? NULL : program;
+        program = status ? nullptr : program;
         if (program && dropped)
             text_append(&bench->note, "; ", "built without '%s', which this driver refuses%s%s", dropped,
                         *steps[i].add ? ", and with" : "", steps[i].add);
@@ -169,7 +169,7 @@ static cl_program build_somehow(struct job *job)
     }
     if (program) {
         free(bench->log);
-        bench->log = NULL;
+        bench->log = nullptr;
         bench->reply->kind = WORK__REPLY__KIND__ERROR;
     }
     return program;
@@ -195,7 +195,7 @@ static bool gather_parts(struct job *job, int depth, int *steps)
                 bench, "the name of the embedded header '%s' leads out of the compiler's folder", name);
         size_t size = 0;
         char *text = source_of_header(bench->reader, build->headers[i], &size, &bench->why);
-        cl_program header = text ? from_text(bench, text, size) : NULL;
+        cl_program header = text ? from_text(bench, text, size) : nullptr;
         free(text);
         if (!header)
             return false;
@@ -211,7 +211,7 @@ static cl_program build_in_folder(struct job *job, int depth, int *steps)
     static unsigned folders;
     struct bench *bench = job->bench;
     char *folder = FORMAT("%s/%u", bench->folder, ++folders);
-    cl_program program = NULL;
+    cl_program program = nullptr;
     Cap__Build *redirected =
         redirects_make(bench->reader, job->build, bench->description, folder, &bench->note, &bench->why);
     job->build = redirected;
@@ -253,7 +253,7 @@ static cl_program build_binary(struct job *job, int depth, int *steps)
     if (!origin) {
         (void)UNSUPPORTED(bench, "the program is known only as a binary for another driver; record with "
                                  "--fresh-builds to get its source");
-        return NULL;
+        return nullptr;
     }
     text_append(&bench->note, "; ",
                 "built from the source of build %" PRIu64
@@ -266,7 +266,7 @@ static cl_program compile(struct bench *bench, uint64_t number, int depth, int *
 {
     struct job job = {.bench = bench, .build = find_build(bench, number)};
     if (!job.build)
-        return NULL;
+        return nullptr;
     if (depth > DEEPEST || ++*steps > MOST_STEPS)
         failure_set(&bench->why, "the builds are nested more than %d deep, or take more than %d steps",
                     DEEPEST, MOST_STEPS);
@@ -275,7 +275,7 @@ static cl_program compile(struct bench *bench, uint64_t number, int depth, int *
     else
         return (job.build->form == CAP__BUILD__FORM__BINARY ? build_binary : build_in_folder)(&job, depth,
                                                                                               steps);
-    return NULL;
+    return nullptr;
 }
 
 cl_program compile_build(struct bench *bench, uint64_t number)

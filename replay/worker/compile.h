@@ -4,7 +4,7 @@
 
 #include "replay/worker/bench.h"
 
-/* NULL on failure; the bench then has a log if the compiler refused the program. */
+/* Null on failure; the bench then has a log if the compiler refused the program. */
 cl_program compile_build(struct bench *bench, uint64_t number);
 
 #endif

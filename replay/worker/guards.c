@@ -27,8 +27,8 @@ static const uint8_t *pattern(const struct bench *bench, const struct place *pla
     const Cap__Region *shape = region < launch->n_regions ? launch->regions[region]
                                : region - launch->n_regions < inputs->n_reached
                                    ? inputs->reached[region - launch->n_regions]
-                                   : NULL;
-    if (shape != place->region->shape || side != (int)((seed.band - 1) % 2))
+                                   : nullptr;
+    if (shape != place->region->shape || side != (seed.band - 1) % 2)
         return whole[GUARD_PLAIN];
     size_t start = side ? 0 : GUARD_BAND - reach;
     memcpy(partial, whole[GUARD_PLAIN], GUARD_BAND);
@@ -58,7 +58,7 @@ bool guards_fill(struct bench *bench, const struct place *place)
         filled = buffer ? succeeded(bench,
                                     cl.clEnqueueWriteBuffer(bench->queue, buffer, CL_FALSE,
                                                             place->offset + band_start(place, side),
-                                                            GUARD_BAND, bytes, 0, NULL, NULL),
+                                                            GUARD_BAND, bytes, 0, nullptr, nullptr),
                                     "writing a guard band")
                         : transfer_write(bench, place, band_start(place, side), bytes, GUARD_BAND);
     }
@@ -70,7 +70,7 @@ const char *guards_open(struct bench *bench, const struct place *place, struct v
     last_were_plain = !bench->request->guard_seed;
     int64_t band = has_bands(place) ? GUARD_BAND : 0;
     return view_open(bench, place, -band, place->region->shape->size + 2 * band, view) ? view->bytes + band
-                                                                                       : NULL;
+                                                                                       : nullptr;
 }
 
 static Work__Breach *add_breach(struct bench *bench, size_t region)

@@ -7,7 +7,7 @@
 /* Does nothing for a place without bands. */
 bool guards_fill(struct bench *bench, const struct place *place);
 
-/* Opens one view of the region and any bands. Returns where the region's bytes will be, or NULL. */
+/* Opens one view of the region and any bands. Returns where the region's bytes will be, or null. */
 const char *guards_open(struct bench *bench, const struct place *place, struct view *view);
 
 /* Adds what changed around those bytes to the reply. */

@@ -5,6 +5,7 @@
 #include "replay/worker/guards.h"
 
 #include <inttypes.h>
+#include <stdckdint.h>
 
 /* Below this many bytes, moving memory is too quick to be worth a message of its own. */
 enum { WORTH_A_PHASE = 4 << 20 };
@@ -55,7 +56,7 @@ static cl_mem buffer_for(struct run *run, const Cap__Argument *argument)
     if (status)
         (void)UNSUPPORTED(run->bench, "the device cannot make a sub-buffer of %zu bytes at offset %zu: %s",
                           range.size, range.origin, status_name(status));
-    return status ? NULL : keep(run, part);
+    return status ? nullptr : keep(run, part);
 }
 
 static cl_mem object_for(struct run *run, const Cap__Argument *argument)
@@ -87,7 +88,7 @@ static bool set_memory(struct run *run, cl_uint index, const Cap__Argument *argu
     cl_mem object = run->objects[index] = twin < index ? run->objects[twin] : object_for(run, argument);
     if (object)
         *status = cl.clSetKernelArg(run->kernel, index, sizeof(cl_mem), &object);
-    return object != NULL;
+    return object != nullptr;
 }
 
 static bool set_argument(struct run *run, cl_uint index, Cap__Argument *argument)
@@ -114,7 +115,7 @@ static bool set_argument(struct run *run, cl_uint index, Cap__Argument *argument
     } else if (argument->kind != CAP__ARGUMENT__KIND__UNSET) {
         status = cl.clSetKernelArg(
             run->kernel, index,
-            argument->kind == CAP__ARGUMENT__KIND__LOCAL ? argument->size : sizeof(cl_mem), NULL);
+            argument->kind == CAP__ARGUMENT__KIND__LOCAL ? argument->size : sizeof(cl_mem), nullptr);
     }
     return !status || TROUBLE(bench, "the driver refuses argument %u: %s", index, status_name(status));
 }
@@ -123,7 +124,7 @@ static bool set_argument(struct run *run, cl_uint index, Cap__Argument *argument
 static void declare_shared_memory(struct run *run)
 {
     for (int usm = 0; usm < 2; usm++) {
-        void **pointers = NULL;
+        void **pointers = nullptr;
         size_t count = 0;
         for (const struct place *place = run->places; place < run->places + run->call.region_count; place++)
             if (place->resident->address && place->resident->usm == usm)
@@ -148,7 +149,7 @@ static bool check_limits(struct run *run)
     uint64_t local_memory = 0, group = 1;
     for (size_t i = 0; i < launch->n_arguments; i++)
         if (launch->arguments[i]->kind == CAP__ARGUMENT__KIND__LOCAL &&
-            __builtin_add_overflow(local_memory, launch->arguments[i]->size, &local_memory))
+            ckd_add(&local_memory, local_memory, launch->arguments[i]->size))
             local_memory = UINT64_MAX;
     if (local_memory > device->local_memory)
         return UNSUPPORTED(run->bench,
@@ -176,9 +177,9 @@ static bool explain_refusal(struct run *run, cl_int status)
     cl_ulong local_memory = 0;
     uint64_t group = 1;
     cl.clGetKernelWorkGroupInfo(run->kernel, bench->device, CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most,
-                                NULL);
+                                nullptr);
     cl.clGetKernelWorkGroupInfo(run->kernel, bench->device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof local_memory,
-                                &local_memory, NULL);
+                                &local_memory, nullptr);
     for (size_t i = 0; i < launch->n_local_size; i++)
         group *= launch->local_size[i];
     if (run->call.outputs && run->call.outputs->status == status)
@@ -225,15 +226,15 @@ static bool prepare(struct run *run, struct program *program)
 
 static const size_t *sizes(const uint64_t *values, size_t count)
 {
-    _Static_assert(sizeof(size_t) == sizeof(uint64_t), "sizes are passed as they are recorded");
-    return count ? (const size_t *)values : NULL;
+    static_assert(sizeof(size_t) == sizeof(uint64_t), "sizes are passed as they are recorded");
+    return count ? (const size_t *)values : nullptr;
 }
 
 static uint64_t time_of(cl_event event)
 {
     cl_ulong start = 0, end = 0;
-    cl.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
-    cl.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
+    cl.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, nullptr);
+    cl.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, nullptr);
     return end > start ? end - start : 0;
 }
 
@@ -241,12 +242,12 @@ static bool execute(struct run *run)
 {
     struct bench *bench = run->bench;
     const Cap__Call *launch = run->call.launch;
-    cl_event event = NULL;
+    cl_event event = nullptr;
     bench_enter(bench, WORK__REPLY__KIND__RUNNING);
     cl_int status = cl.clEnqueueNDRangeKernel(
         bench->queue, run->kernel, launch->dimensions, sizes(launch->global_offset, launch->n_global_offset),
         sizes(launch->global_size, launch->n_global_size), sizes(launch->local_size, launch->n_local_size), 0,
-        NULL, &event);
+        nullptr, &event);
     if (status)
         return explain_refusal(run, status);
     if (run->large && !(status = cl.clWaitForEvents(1, &event)))
@@ -255,7 +256,7 @@ static bool execute(struct run *run)
     for (size_t i = 0; !status && opened && i < run->call.region_count; i++)
         opened = (run->outputs[i] = guards_open(bench, &run->places[i], &run->views[i]));
     cl_int finished = cl.clFinish(bench->queue), ended = CL_COMPLETE;
-    cl.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof ended, &ended, NULL);
+    cl.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof ended, &ended, nullptr);
     bench->reply->device_time = bench->request->timed ? time_of(event) : 0;
     cl.clReleaseEvent(event);
     if (!status && !finished && ended >= 0)

@@ -24,12 +24,12 @@ static void look_around(void)
         return;
     }
     dispatch_fill(&cl, loader);
-    cl.clGetPlatformIDs(MOST_PLATFORMS, platforms, NULL);
+    cl.clGetPlatformIDs(MOST_PLATFORMS, platforms, nullptr);
     for (size_t p = 0; p < MOST_PLATFORMS && platforms[p]; p++) {
         Work__Platform *platform = NEW(Work__Platform);
         work__platform__init(platform);
         APPEND(hello.platforms, hello.n_platforms, platform);
-        cl.clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MOST_DEVICES, devices[p], NULL);
+        cl.clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MOST_DEVICES, devices[p], nullptr);
         for (size_t d = 0; d < MOST_DEVICES && devices[p][d]; d++)
             APPEND(platform->devices, platform->n_devices, must(describe_device(&cl, devices[p][d])));
     }
@@ -64,7 +64,7 @@ static bool set_up(struct bench *bench)
     cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)bench->platform, 0};
     cl_int status = CL_SUCCESS;
     /* The 1.2 call, since Oclgrind loops for ever in the newer one. Rusticl 22 cannot profile. */
-    if ((bench->context = cl.clCreateContext(properties, 1, &bench->device, NULL, NULL, &status)) &&
+    if ((bench->context = cl.clCreateContext(properties, 1, &bench->device, nullptr, nullptr, &status)) &&
         !(bench->queue =
               cl.clCreateCommandQueue(bench->context, bench->device, CL_QUEUE_PROFILING_ENABLE, &status)))
         bench->queue = cl.clCreateCommandQueue(bench->context, bench->device, 0, &status);
@@ -78,7 +78,7 @@ static bool serve(struct bench *bench, const Work__Request *request)
     bench->request = request;
     bench->reply = &reply;
     bench->phase = request->launch ? WORK__REPLY__KIND__RUNNING : WORK__REPLY__KIND__BUILDING;
-    struct program *program = set_up(bench) ? program_get(bench) : NULL;
+    struct program *program = set_up(bench) ? program_get(bench) : nullptr;
     if (program && (!request->launch || launch_call(bench, program)))
         reply.kind = WORK__REPLY__KIND__DONE;
     else
@@ -94,8 +94,8 @@ static bool serve(struct bench *bench, const Work__Request *request)
     free(reply.addresses);
     free(bench->note);
     free(bench->log);
-    bench->note = bench->log = NULL;
-    bench->reply = NULL;
+    bench->note = bench->log = nullptr;
+    bench->reply = nullptr;
     return sent && reply.kind != WORK__REPLY__KIND__FAULT;
 }
 
@@ -108,7 +108,7 @@ int main(int count, char **arguments)
     }
     bench.folder = arguments[1];
     look_around();
-    Work__Request *request = NULL;
+    Work__Request *request = nullptr;
     for (bool open = channel_send(&bench.channel, &hello);
          open && !channel_receive(&bench.channel, &work__request__descriptor, 0, &request);) {
         open = serve(&bench, request);

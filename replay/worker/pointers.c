@@ -8,7 +8,7 @@ static int by_start(const void *left, const void *right)
 
 struct relocation relocation_create(const struct place *places, size_t count, bool back)
 {
-    struct relocation relocation = {0};
+    struct relocation relocation = {};
     for (const struct place *place = places; place < places + count; place++) {
         const Cap__Region *shape = place->region->shape;
         uint64_t now = place->resident->address ? (uintptr_t)place->resident->address + place->offset : 0;
@@ -26,7 +26,7 @@ static const struct move *next_pointer(const struct relocation *relocation, cons
                                        size_t *at, uint64_t *word)
 {
     if (!relocation->count)
-        return NULL;
+        return nullptr;
     const struct move *moves = relocation->moves, *last = &moves[relocation->count - 1];
     for (uint64_t span = last->from + last->size - moves->from; *at + sizeof *word <= size;
          *at += sizeof *word) {
@@ -41,14 +41,14 @@ static const struct move *next_pointer(const struct relocation *relocation, cons
         if (*word - moves[low].from <= moves[low].size)
             return &moves[low];
     }
-    return NULL;
+    return nullptr;
 }
 
 bool relocation_finds(const struct relocation *relocation, const void *data, size_t size)
 {
     size_t at = 0;
     uint64_t word = 0;
-    return next_pointer(relocation, data, size, &at, &word) != NULL;
+    return next_pointer(relocation, data, size, &at, &word) != nullptr;
 }
 
 bool relocation_apply(const struct relocation *relocation, void *data, size_t size)

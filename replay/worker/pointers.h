@@ -9,7 +9,7 @@
 struct relocation {
     struct move {
         uint64_t from, size, to; /* `to` is 0 where the device has no addresses */
-    } * moves;
+    } *moves;
     size_t count;
 };
 

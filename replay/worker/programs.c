@@ -42,7 +42,7 @@ static void discard(struct program *program)
 /* clcap counts on a program with variables of its own staying as it left it. */
 static void make_room(void)
 {
-    struct program *oldest = HASH_COUNT(programs) >= MOST_PROGRAMS ? programs : NULL;
+    struct program *oldest = HASH_COUNT(programs) >= MOST_PROGRAMS ? programs : nullptr;
     while (oldest && oldest->keeps_state)
         oldest = oldest->hh.next;
     if (oldest)
@@ -53,11 +53,11 @@ struct program *program_get(struct bench *bench)
 {
     const Work__Request *request = bench->request;
     struct program_key key = {request->build, request->edition};
-    struct program *program = NULL;
+    struct program *program = nullptr;
     HASH_FIND(hh, programs, &key, sizeof key, program);
     if (program && request->rebuild) {
         discard(program);
-        program = NULL;
+        program = nullptr;
     }
     if (program) {
         HASH_DEL(programs, program);
@@ -77,12 +77,12 @@ struct program *program_get(struct bench *bench)
     bench_enter(bench, WORK__REPLY__KIND__BUILDING);
     bench->reply->kind = program->failure;
     bench->why = program->why;
-    return NULL;
+    return nullptr;
 }
 
 cl_kernel program_kernel(struct bench *bench, struct program *program, const char *name, bool fresh)
 {
-    struct kernel *kernel = NULL;
+    struct kernel *kernel = nullptr;
     size_t length = strlen(name);
     HASH_FIND(hh, program->kernels, name, length, kernel);
     if (!kernel) {
@@ -100,5 +100,5 @@ cl_kernel program_kernel(struct bench *bench, struct program *program, const cha
         failure_set(&bench->why, "the program, as built for this device, has no kernel named %s", name);
     else
         succeeded(bench, status, "creating the kernel");
-    return status ? kernel->handle = NULL : kernel->handle;
+    return status ? kernel->handle = nullptr : kernel->handle;
 }

@@ -6,10 +6,10 @@
 
 struct program;
 
-/* The request's program, valid until the next request; NULL if it cannot be built. */
+/* The request's program, valid until the next request; null if it cannot be built. */
 struct program *program_get(struct bench *bench);
 
-/* The program keeps the kernel. A `fresh` one has no argument set. NULL on failure. */
+/* The program keeps the kernel. A `fresh` one has no argument set. Null on failure. */
 cl_kernel program_kernel(struct bench *bench, struct program *program, const char *name, bool fresh);
 
 #endif

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 enum { MOST_RESIDENTS = 1024, PAGE = 4096 };
-#define MOST_BYTES (UINT64_C(4) << 30)
+static constexpr uint64_t MOST_BYTES = UINT64_C(4) << 30;
 
 /* Least recently used first. */
 static struct resident *residents;
@@ -14,7 +14,7 @@ static void forget_holdings(struct resident *resident)
     for (size_t i = 0; i < resident->holding_count; i++)
         free(resident->holdings[i].hashes);
     free(resident->holdings);
-    resident->holdings = NULL;
+    resident->holdings = nullptr;
     resident->holding_count = 0;
 }
 
@@ -67,10 +67,10 @@ cl_mem image_create(struct bench *bench, const Cap__Image *image, cl_mem_flags f
          !text_has_word(bench->description->extensions, "cl_khr_image2d_from_buffer"))) {
         (void)UNSUPPORTED(bench, "the call needs %s, and the device has none",
                           buffer ? "2D images made from buffers" : "images");
-        return NULL;
+        return nullptr;
     }
-    cl_mem made = cl.clCreateImage(bench->context, kernel_access(flags), &format, &shape, NULL, &status);
-    if (!status && !cl.clGetImageInfo(made, CL_IMAGE_ELEMENT_SIZE, sizeof pixel_size, &pixel_size, NULL) &&
+    cl_mem made = cl.clCreateImage(bench->context, kernel_access(flags), &format, &shape, nullptr, &status);
+    if (!status && !cl.clGetImageInfo(made, CL_IMAGE_ELEMENT_SIZE, sizeof pixel_size, &pixel_size, nullptr) &&
         pixel_size == image->pixel_size)
         return made;
     if (!status)
@@ -80,7 +80,7 @@ cl_mem image_create(struct bench *bench, const Cap__Image *image, cl_mem_flags f
                       image->width, image->rows, image->slices, constant_name(image->type),
                       constant_name(image->channel_order), constant_name(image->channel_type),
                       status ? status_name(status) : "its pixels have another size");
-    return NULL;
+    return nullptr;
 }
 
 /* Memory of the recorded kind if the device has it, else any that has addresses, else a buffer. */
@@ -92,21 +92,21 @@ static bool allocate(struct bench *bench, struct resident *resident, const Cap__
          usm = text_has_word(device->extensions, "cl_intel_unified_shared_memory");
     cl_int status = CL_SUCCESS;
     if (shape->kind == CAP__REGION__KIND__IMAGE)
-        return (resident->handle = image_create(bench, shape->image, shape->flags, NULL));
+        return (resident->handle = image_create(bench, shape->image, shape->flags, nullptr));
     if (size > device->max_allocation && !(device->type & CL_DEVICE_TYPE_GPU))
         return UNSUPPORTED(bench,
                            "the call needs an allocation of %zu bytes, and the device's limit is %" PRIu64,
                            size, device->max_allocation);
     if (shape->kind == CAP__REGION__KIND__BUFFER || (!svm && !usm)) {
         resident->handle =
-            cl.clCreateBuffer(bench->context, kernel_access(shape->flags), size, NULL, &status);
+            cl.clCreateBuffer(bench->context, kernel_access(shape->flags), size, nullptr, &status);
     } else if ((resident->usm = usm && (!svm || shape->kind != CAP__REGION__KIND__SVM))) {
         resident->address =
             shape->kind == CAP__REGION__KIND__USM_HOST
-                ? USM(bench, clHostMemAllocINTEL)(bench->context, NULL, size, 0, &status)
+                ? USM(bench, clHostMemAllocINTEL)(bench->context, nullptr, size, 0, &status)
             : shape->kind == CAP__REGION__KIND__USM_SHARED
-                ? USM(bench, clSharedMemAllocINTEL)(bench->context, bench->device, NULL, size, 0, &status)
-                : USM(bench, clDeviceMemAllocINTEL)(bench->context, bench->device, NULL, size, 0, &status);
+                ? USM(bench, clSharedMemAllocINTEL)(bench->context, bench->device, nullptr, size, 0, &status)
+                : USM(bench, clDeviceMemAllocINTEL)(bench->context, bench->device, nullptr, size, 0, &status);
     } else {
         cl_svm_mem_flags flags = shape->flags & (CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS);
         if (!(device->svm_capabilities & CL_DEVICE_SVM_ATOMICS))
@@ -121,7 +121,7 @@ static bool allocate(struct bench *bench, struct resident *resident, const Cap__
 
 /* Sub-buffers must start at aligned places, and this device's alignment may not be the recorded one's. Finds
  * the padding before byte `start` of an allocation that aligns the arguments in one region, or in all of its
- * regions if `only` is NULL. */
+ * regions if `only` is null. */
 static bool find_padding(const struct bench *bench, const struct call *call, uint64_t allocation,
                          const Cap__Region *only, uint64_t start, uint64_t *padding)
 {
@@ -131,7 +131,7 @@ static bool find_padding(const struct bench *bench, const struct call *call, uin
     for (size_t i = 0; i < call->launch->n_arguments; i++) {
         const Cap__Argument *argument = call->launch->arguments[i];
         const Cap__Region *shape =
-            argument_has_memory(argument) ? call->regions[argument->region].shape : NULL;
+            argument_has_memory(argument) ? call->regions[argument->region].shape : nullptr;
         if (!shape || shape->allocation != allocation || (only && shape != only))
             continue;
         uint64_t needed = (alignment - (shape->offset + argument->offset - start) % alignment) % alignment;
@@ -163,7 +163,7 @@ static bool choose_key(struct bench *bench, const struct call *call, size_t regi
         (device->svm_capabilities || text_has_word(device->extensions, "cl_intel_unified_shared_memory"));
     bool whole = !request->tight && !request->guard && !region_has_lone_parts(call, region) &&
                  shape->allocation_size + PAGE <= device->max_allocation;
-    if (!addressed && !(whole && find_padding(bench, call, shape->allocation, NULL, 0, &key->before))) {
+    if (!addressed && !(whole && find_padding(bench, call, shape->allocation, nullptr, 0, &key->before))) {
         key->start = shape->offset;
         key->size = shape->size;
         key->before = 0;
@@ -187,7 +187,7 @@ static void take_holding(struct place *place, bool confirmed)
             holding->hashes) {
             place->hashes = holding->hashes;
             place->confirmed = confirmed;
-            holding->hashes = NULL;
+            holding->hashes = nullptr;
             return;
         }
 }
@@ -240,6 +240,6 @@ void residents_remember(struct place *places, size_t count)
         if (place->hashes)
             APPEND(place->resident->holdings, place->resident->holding_count,
                    (struct holding){place->offset, place->region->shape->size, place->hashes});
-        place->hashes = NULL;
+        place->hashes = nullptr;
     }
 }

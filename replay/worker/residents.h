@@ -19,7 +19,7 @@ struct resident {
     struct holding {
         uint64_t offset, size;
         struct hash *hashes; /* of its chunks, when that launch ended */
-    } * holdings;
+    } *holdings;
     size_t holding_count;
     UT_hash_handle hh;
 };
@@ -28,7 +28,7 @@ struct place {
     const struct call_region *region;
     struct resident *resident;
     uint64_t offset;     /* of the region in the resident */
-    struct hash *hashes; /* of what is there; NULL if that is unknown */
+    struct hash *hashes; /* of what is there; null if that is unknown */
     bool confirmed;      /* no kernel has run since those were taken */
 };
 
@@ -43,7 +43,7 @@ static inline uint64_t resident_size(const struct resident *resident)
     return resident->key.before + resident->key.size + resident->key.after;
 }
 
-/* `buffer` is NULL, or what the image is made from. */
+/* `buffer` is null, or what the image is made from. */
 cl_mem image_create(struct bench *bench, const Cap__Image *image, cl_mem_flags flags, cl_mem buffer);
 
 static inline cl_mem_flags kernel_access(uint64_t flags)

@@ -22,8 +22,8 @@ static cl_int copy_shared(struct bench *bench, const struct resident *resident, 
                           const void *from, size_t size)
 {
     return resident->usm
-               ? USM(bench, clEnqueueMemcpyINTEL)(bench->queue, blocking, to, from, size, 0, NULL, NULL)
-               : cl.clEnqueueSVMMemcpy(bench->queue, blocking, to, from, size, 0, NULL, NULL);
+               ? USM(bench, clEnqueueMemcpyINTEL)(bench->queue, blocking, to, from, size, 0, nullptr, nullptr)
+               : cl.clEnqueueSVMMemcpy(bench->queue, blocking, to, from, size, 0, nullptr, nullptr);
 }
 
 bool view_open(struct bench *bench, const struct place *place, int64_t offset, size_t size, struct view *view)
@@ -36,17 +36,17 @@ bool view_open(struct bench *bench, const struct place *place, int64_t offset, s
     *view =
         (struct view){.resident = resident, .mapped = resident->handle && !is_image && size > LARGEST_COPIED};
     view->bytes = view->mapped ? cl.clEnqueueMapBuffer(bench->queue, resident->handle, CL_FALSE, CL_MAP_READ,
-                                                       start, size, 0, NULL, NULL, &status)
+                                                       start, size, 0, nullptr, nullptr, &status)
                                : must(malloc(size));
     if (is_image) {
         image_extent(place, extent);
         status = cl.clEnqueueReadImage(bench->queue, resident->handle, CL_FALSE, origin, extent, 0, 0,
-                                       view->bytes, 0, NULL, NULL);
+                                       view->bytes, 0, nullptr, nullptr);
     } else if (!resident->handle) {
         status = copy_shared(bench, resident, CL_FALSE, view->bytes, resident->address + start, size);
     } else if (!view->mapped) {
         status = cl.clEnqueueReadBuffer(bench->queue, resident->handle, CL_FALSE, start, size, view->bytes, 0,
-                                        NULL, NULL);
+                                        nullptr, nullptr);
     }
     return succeeded(bench, status, "reading memory");
 }
@@ -54,10 +54,10 @@ bool view_open(struct bench *bench, const struct place *place, int64_t offset, s
 void view_close(struct bench *bench, struct view *view)
 {
     if (view->mapped && view->bytes)
-        cl.clEnqueueUnmapMemObject(bench->queue, view->resident->handle, view->bytes, 0, NULL, NULL);
+        cl.clEnqueueUnmapMemObject(bench->queue, view->resident->handle, view->bytes, 0, nullptr, nullptr);
     else
         free(view->bytes);
-    *view = (struct view){0};
+    *view = (struct view){};
 }
 
 bool transfer_write(struct bench *bench, const struct place *place, int64_t offset, const void *data,
@@ -68,7 +68,7 @@ bool transfer_write(struct bench *bench, const struct place *place, int64_t offs
     return succeeded(bench,
                      resident->handle
                          ? cl.clEnqueueWriteBuffer(bench->queue, resident->handle, CL_TRUE, start, size, data,
-                                                   0, NULL, NULL)
+                                                   0, nullptr, nullptr)
                          : copy_shared(bench, resident, CL_TRUE, resident->address + start, data, size),
                      "writing memory");
 }
@@ -115,7 +115,7 @@ static bool send_whole(struct bench *bench, const struct place *place, const str
         image_extent(place, extent);
         sent = succeeded(bench,
                          cl.clEnqueueWriteImage(bench->queue, place->resident->handle, CL_TRUE, origin,
-                                                extent, 0, 0, bytes, 0, NULL, NULL),
+                                                extent, 0, 0, bytes, 0, nullptr, nullptr),
                          "writing an image");
     } else if (sent) {
         sent = transfer_write(bench, place, 0, bytes, contents->size);
@@ -173,7 +173,7 @@ bool transfer_to_unused(struct bench *bench, const struct place *place)
     cl_mem unused =
         seen ? cl.clCreateBuffer(bench->context, kernel_access(resident->key.flags) | CL_MEM_COPY_HOST_PTR,
                                  resident_size(resident), view.bytes, &status)
-             : NULL;
+             : nullptr;
     view_close(bench, &view);
     if (!unused)
         return seen && succeeded(bench, status, "making a buffer");
@@ -189,7 +189,7 @@ static struct writer *outputs;
 void transfer_reset(void)
 {
     writer_destroy(outputs);
-    outputs = NULL;
+    outputs = nullptr;
 }
 
 static bool keep_output(struct bench *bench, const char *bytes, uint64_t size, uint64_t *blob)
@@ -222,7 +222,7 @@ bool transfer_outputs(struct bench *bench, struct place *place, const char *byte
                       const struct relocation *back, uint64_t *blob)
 {
     uint64_t size = place->region->shape->size;
-    char *moved = NULL;
+    char *moved = nullptr;
     if (place->resident->key.kind != CAP__REGION__KIND__IMAGE && relocation_finds(back, bytes, size))
         relocation_apply(back, moved = memcpy(must(malloc(size)), bytes, size), size);
     hash_place(place, moved ? moved : bytes);
@@ -232,7 +232,7 @@ bool transfer_outputs(struct bench *bench, struct place *place, const char *byte
     /* Pointers go stale when their targets are evicted, so such memory is always sent again. */
     if (moved) {
         free(place->hashes);
-        place->hashes = NULL;
+        place->hashes = nullptr;
     }
     free(moved);
     return given;

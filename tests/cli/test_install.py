@@ -45,16 +45,29 @@ def test_an_installation_can_be_moved(place):
     assert "--per-kernel" in page.replace("‐", "-") and "clcap-record" in page
 
 
+def test_nothing_built_seeks_libraries_in_the_working_directory():
+    programs = [BUILD / "bin/clcap", BUILD / "lib/libclcap.so", *(BUILD / "lib/clcap").glob("clcap-*")]
+    paths = re.findall(r"R(?:UN)?PATH +(.*)", run("objdump", "-p", *programs).stdout)
+    assert paths and all(folder.startswith(("/", "$ORIGIN")) for path in paths for folder in path.split(":"))
+
+
+def test_an_old_compiler_is_refused_by_name():
+    if not shutil.which("clang-15"):
+        pytest.skip("this needs clang-15")
+    result = run("cmake", "-S", SOURCE, "-B", "old", "-DCMAKE_C_COMPILER=clang-15")
+    assert result.returncode == 1 and re.search("needs GCC 16 .* is Clang 15", " ".join(result.stderr.split()))
+
+
 @pytest.mark.slow
 def test_a_clone_builds_with_clang_and_outlives_its_tree(place):
     """Unlike gcc, clang can also stop at arithmetic on a null pointer, as it does when fuzzing."""
-    if not shutil.which("clang-15") or not (SOURCE / ".git").exists():
-        pytest.skip("this needs clang-15 and a git checkout")
+    if not shutil.which("clang-22") or not (SOURCE / ".git").exists():
+        pytest.skip("this needs clang-22 and a git checkout")
     Path("unchecked").write_text("src:*/interpose/*\nsrc:*/format/vector.c\n")
     flags = f"-fsanitize=pointer-overflow -fsanitize-trap=all -fsanitize-ignorelist={Path.cwd()}/unchecked"
     for step in (["git", "clone", SOURCE.as_uri(), "clone"],
-                 ["cmake", "-S", "clone", "-B", "clone/build", "-G", "Ninja", "-DCLCAP_WERROR=ON",
-                  "-DCMAKE_C_COMPILER=clang-15", f"-DCMAKE_C_FLAGS={flags}"],
+                 ["cmake", "-S", "clone", "-B", "clone/build", "-G", "Ninja", "-DCMAKE_COMPILE_WARNING_AS_ERROR=ON",
+                  "-DCMAKE_C_COMPILER=clang-22", f"-DCMAKE_C_FLAGS={flags}"],
                  ["cmake", "--build", "clone/build"], ["cmake", "--install", "clone/build", "--prefix", place / "usr"]):
         result = run(*step, timeout=1200)
         assert result.returncode == 0, result.stdout + result.stderr

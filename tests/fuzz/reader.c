@@ -29,9 +29,8 @@ static void mend_checksums(uint8_t *data, size_t size)
     }
 }
 
-static void ignore(void *context, const char *fault)
+static void ignore(void *, const char *)
 {
-    (void)context, (void)fault;
 }
 
 static void dump_argument(const struct reader *reader, const struct call *call,
@@ -47,14 +46,13 @@ static void dump_argument(const struct reader *reader, const struct call *call,
         !contents_open(&contents, reader, call->regions[argument->region].before, &why))
         return;
     struct dump dump = {stdout, "a", typed->arguments[index].type, &contents, .offset = argument->offset};
-    if (cut_apply(&(struct cut){0}, &dump, argument, NULL, &why))
+    if (cut_apply(&(struct cut){}, &dump, argument, nullptr, &why))
         formats[(call->number + index) % COUNT(formats)](&dump, &why);
     contents_close(&contents);
 }
 
-static void expect_no_difference(void *context, const struct result *results, size_t count)
+static void expect_no_difference(void *, const struct result *results, size_t)
 {
-    (void)context, (void)count;
     if (results->verdict == VERDICT_DIFFERS && results->number == results->other_number)
         abort();
 }
@@ -62,8 +60,8 @@ static void expect_no_difference(void *context, const struct result *results, si
 static void compare_with_itself(const struct choice *choice)
 {
     struct recordings recordings = {
-        {choice, choice}, {"a", "b"}, typing_open(choice->reader, NULL, 0), .shards = 1};
-    recordings_compare(&recordings, (struct result_sink){expect_no_difference, NULL});
+        {choice, choice}, {"a", "b"}, typing_open(choice->reader, nullptr, 0), .shards = 1};
+    recordings_compare(&recordings, (struct result_sink){expect_no_difference, nullptr});
     typing_close(recordings.typing);
 }
 
@@ -91,7 +89,7 @@ static void copy_calls(struct reader *reader)
     struct failure why;
     struct extraction extraction = {
         .from = reader,
-        .to = must(writer_create(memfd_create("copy", 0), (struct writer_options){0}, &why)),
+        .to = must(writer_create(memfd_create("copy", 0), (struct writer_options){}, &why)),
         .why = &why};
     extract_all(&extraction, RECORD_CALL, 1);
     extraction_free(&extraction);
@@ -107,19 +105,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     int descriptor = memfd_create("capture", 0);
     struct failure why;
     struct reader *reader =
-        write(descriptor, copy, size) == (ssize_t)size ? reader_borrow(descriptor, size, &why) : NULL;
+        write(descriptor, copy, size) == (ssize_t)size ? reader_borrow(descriptor, size, &why) : nullptr;
     struct choice choice;
     if (reader) {
-        if (choice_open(&choice, reader, NULL, &why)) {
+        if (choice_open(&choice, reader, nullptr, &why)) {
             list_calls(&choice, size % 2);
             compare_with_itself(&choice);
             choice_close(&choice);
         }
-        list_builds(reader, NULL, size % 2);
+        list_builds(reader, nullptr, size % 2);
         list_history(reader, size % 2);
         look_at_calls(reader);
         copy_calls(reader);
-        verify_capture(reader, ignore, NULL, NULL);
+        verify_capture(reader, ignore, nullptr, nullptr);
     }
     reader_close(reader);
     close(descriptor);

@@ -8,7 +8,8 @@ static const cl_icd_dispatch *below;
 static cl_program create(cl_context context, cl_uint count, const char **texts, const size_t *sizes,
                          cl_int *status)
 {
-    char *text = count == 1 && !sizes ? strdup(*texts) : NULL, *place = text ? strstr(text, "+= 1") : NULL;
+    char *text = count == 1 && !sizes ? strdup(*texts) : nullptr,
+         *place = text ? strstr(text, "+= 1") : nullptr;
     if (place)
         place[strlen("+= ")] = '2';
     cl_program made =

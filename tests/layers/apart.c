@@ -3,14 +3,12 @@
  * For one kernel at a time, on an in-order queue. */
 #include "layer.h"
 
-#include <stdbool.h>
-
 enum { MOST_NAMED = 4096 };
 
 static const cl_icd_dispatch *below;
 static cl_mem _Atomic named[MOST_NAMED];
 static _Atomic size_t named_count;
-static _Thread_local struct {
+static thread_local struct {
     cl_kernel kernel;
     cl_mem objects[2];
 } pair;
@@ -25,13 +23,13 @@ static cl_mem name(cl_mem memory)
 
 static bool is_apart(cl_mem memory)
 {
-    cl_mem parent = NULL;
+    cl_mem parent = nullptr;
     if (memory)
-        below->clGetMemObjectInfo(memory, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &parent, NULL);
+        below->clGetMemObjectInfo(memory, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &parent, nullptr);
     for (size_t i = 0; i < named_count && i < MOST_NAMED; i++)
         if (named[i] == parent)
             return false;
-    return parent != NULL;
+    return parent != nullptr;
 }
 
 /* A new buffer may have the address of an old one. */
@@ -40,7 +38,7 @@ static cl_mem create(cl_context context, cl_mem_flags flags, size_t size, void *
     cl_mem made = below->clCreateBuffer(context, flags, size, host, status);
     for (size_t i = 0; i < named_count && i < MOST_NAMED; i++)
         if (named[i] == made)
-            named[i] = NULL;
+            named[i] = nullptr;
     return made;
 }
 
@@ -62,7 +60,7 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const v
 {
     if (index < 2) {
         pair.kernel = kernel;
-        pair.objects[index] = value && size == sizeof(cl_mem) ? *(const cl_mem *)value : NULL;
+        pair.objects[index] = value && size == sizeof(cl_mem) ? *(const cl_mem *)value : nullptr;
     }
     return below->clSetKernelArg(kernel, index, size, value);
 }
@@ -75,18 +73,18 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
     if (kernel != pair.kernel || pair.objects[0] == second || !is_apart(pair.objects[0]) || !is_apart(second))
         return below->clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, count, waits,
                                              event);
-    cl_context context = NULL;
+    cl_context context = nullptr;
     size_t size = 0;
-    below->clGetMemObjectInfo(second, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL);
-    below->clGetMemObjectInfo(second, CL_MEM_SIZE, sizeof size, &size, NULL);
-    cl_mem copy = below->clCreateBuffer(context, 0, size, NULL, NULL);
-    below->clEnqueueCopyBuffer(queue, second, copy, 0, 0, size, count, waits, NULL);
+    below->clGetMemObjectInfo(second, CL_MEM_CONTEXT, sizeof(cl_context), &context, nullptr);
+    below->clGetMemObjectInfo(second, CL_MEM_SIZE, sizeof size, &size, nullptr);
+    cl_mem copy = below->clCreateBuffer(context, 0, size, nullptr, nullptr);
+    below->clEnqueueCopyBuffer(queue, second, copy, 0, 0, size, count, waits, nullptr);
     below->clSetKernelArg(kernel, 1, sizeof(cl_mem), &copy);
     cl_int status =
-        below->clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, 0, NULL, NULL);
+        below->clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, 0, nullptr, nullptr);
     below->clSetKernelArg(kernel, 1, sizeof(cl_mem), &second);
     if (!status)
-        status = below->clEnqueueCopyBuffer(queue, copy, second, 0, 0, size, 0, NULL, event);
+        status = below->clEnqueueCopyBuffer(queue, copy, second, 0, 0, size, 0, nullptr, event);
     below->clReleaseMemObject(copy);
     return status;
 }

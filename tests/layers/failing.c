@@ -53,7 +53,7 @@ static void *refuse(cl_int *status)
 {
     if (status)
         *status = CL_OUT_OF_RESOURCES;
-    return NULL;
+    return nullptr;
 }
 
 static cl_event user_event(cl_context context, cl_int *status)
@@ -65,7 +65,7 @@ static cl_command_queue create_queue(cl_context context, cl_device_id device,
                                      cl_command_queue_properties properties, cl_int *status)
 {
     return !status && fails("clCreateCommandQueue")
-               ? NULL
+               ? nullptr
                : below->clCreateCommandQueue(context, device, properties, status);
 }
 
@@ -80,7 +80,7 @@ static cl_int build_program(cl_program program, cl_uint count, const cl_device_i
                             const char *options, void (*callback)(cl_program, void *), void *data)
 {
     char source[4096] = "";
-    below->clGetProgramInfo(program, CL_PROGRAM_SOURCE, sizeof source, source, NULL);
+    below->clGetProgramInfo(program, CL_PROGRAM_SOURCE, sizeof source, source, nullptr);
     if (strstr(source, "kernel void fingerprint") && fails("fingerprints")) {
         fputs("the fingerprint kernel is miscompiled\n", stderr);
         options = "-Dget_group_id=get_global_offset"; /* every print is then of the first chunk */

@@ -5,7 +5,6 @@
  * "binary": the last spoils only the binaries that the driver hands out. */
 #include "layer.h"
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,19 +16,19 @@ static const cl_icd_dispatch *next;
 static bool is_faulty(cl_device_id device, const char *when)
 {
     const char *wanted = getenv("MISCOMPILE_PLATFORM"), *chosen = getenv("MISCOMPILE_WHEN");
-    cl_platform_id platform = NULL;
+    cl_platform_id platform = nullptr;
     char name[256] = "";
-    next->clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
-    next->clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
+    next->clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, nullptr);
+    next->clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, nullptr);
     return wanted && chosen && strstr(name, wanted) && !strcmp(chosen, when);
 }
 
 static char *source_of(cl_program program)
 {
     size_t size = 0;
-    next->clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, NULL, &size);
+    next->clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, nullptr, &size);
     char *source = calloc(1, size + 1);
-    next->clGetProgramInfo(program, CL_PROGRAM_SOURCE, size, source, NULL);
+    next->clGetProgramInfo(program, CL_PROGRAM_SOURCE, size, source, nullptr);
     return source;
 }
 
@@ -55,17 +54,17 @@ static cl_int get_program_info(cl_program program, cl_program_info name, size_t 
                                size_t *size_out)
 {
     static cl_program original, spoilt;
-    cl_device_id device = NULL;
-    cl_context context = NULL;
+    cl_device_id device = nullptr;
+    cl_context context = nullptr;
     if ((name != CL_PROGRAM_BINARIES && name != CL_PROGRAM_BINARY_SIZES) ||
-        next->clGetProgramInfo(program, CL_PROGRAM_DEVICES, sizeof(cl_device_id), &device, NULL) ||
+        next->clGetProgramInfo(program, CL_PROGRAM_DEVICES, sizeof(cl_device_id), &device, nullptr) ||
         !is_faulty(device, "binary"))
         return next->clGetProgramInfo(program, name, size, value, size_out);
     if (program != original) {
         char *source = source_of(original = program);
-        next->clGetProgramInfo(program, CL_PROGRAM_CONTEXT, sizeof(cl_context), &context, NULL);
-        spoilt = next->clCreateProgramWithSource(context, 1, (const char **)&source, NULL, NULL);
-        next->clBuildProgram(spoilt, 1, &device, FAULTS, NULL, NULL);
+        next->clGetProgramInfo(program, CL_PROGRAM_CONTEXT, sizeof(cl_context), &context, nullptr);
+        spoilt = next->clCreateProgramWithSource(context, 1, (const char **)&source, nullptr, nullptr);
+        next->clBuildProgram(spoilt, 1, &device, FAULTS, nullptr, nullptr);
         free(source);
     }
     return next->clGetProgramInfo(spoilt, name, size, value, size_out);

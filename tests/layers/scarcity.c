@@ -17,7 +17,8 @@ void *libc_realloc(void *old, size_t size) __asm__("__libc_realloc");
 static const char *scarce = "";
 static long allowance;
 
-__attribute__((constructor)) static void start(void)
+[[gnu::constructor]]
+static void start(void)
 {
     const char *what = getenv("SCARCE"), *after = getenv("SCARCE_AFTER");
     scarce = what ? what : "";
@@ -39,17 +40,17 @@ static int exhausted(void *caller)
 
 void *malloc(size_t size)
 {
-    return exhausted(__builtin_return_address(0)) ? NULL : libc_malloc(size);
+    return exhausted(__builtin_return_address(0)) ? nullptr : libc_malloc(size);
 }
 
 void *calloc(size_t nmemb, size_t size)
 {
-    return exhausted(__builtin_return_address(0)) ? NULL : libc_calloc(nmemb, size);
+    return exhausted(__builtin_return_address(0)) ? nullptr : libc_calloc(nmemb, size);
 }
 
 void *reallocarray(void *ptr, size_t nmemb, size_t size)
 {
-    return exhausted(__builtin_return_address(0)) ? NULL : libc_realloc(ptr, nmemb * size);
+    return exhausted(__builtin_return_address(0)) ? nullptr : libc_realloc(ptr, nmemb * size);
 }
 
 /* As a disk does, it takes what fits before it refuses. */

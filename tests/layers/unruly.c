@@ -4,7 +4,6 @@
  * and raises it at exit. */
 #include <dlfcn.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,25 +21,27 @@ static bool chosen(const char *habit)
 static void on_signal(int number)
 {
     if (number == SIGTERM)
-        exit(5); // NOLINT(bugprone-signal-handler,cert-sig30-c): the habit under test
+        exit(5); // NOLINT(bugprone-signal-handler,cert-*): the habit under test
     handled = 1;
 }
 
-__attribute__((constructor)) static void start(int count, char **arguments)
+[[gnu::constructor]]
+static void start(int count, char **arguments)
 {
     if (count && chosen("arguments"))
-        arguments[0] = arguments[count - 1] = NULL;
+        arguments[0] = arguments[count - 1] = nullptr;
 }
 
-__attribute__((destructor)) static void end(void)
+[[gnu::destructor]]
+static void end(void)
 {
     if (chosen("handler") && !raise(SIGURG) && handled)
         puts("handled");
 }
 
+[[gnu::visibility("default")]]
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
-__attribute__((visibility("default"))) ssize_t pwritev(int descriptor, const struct iovec *parts, int count,
-                                                       off_t offset)
+ssize_t pwritev(int descriptor, const struct iovec *parts, int count, off_t offset)
 {
     static int writes;
     bool counted = gettid() == getpid() && ++writes;
@@ -50,5 +51,5 @@ __attribute__((visibility("default"))) ssize_t pwritev(int descriptor, const str
         signal(SIGTERM, on_signal);
         raise(SIGTERM);
     }
-    return ((__typeof__(pwritev) *)dlsym(RTLD_NEXT, "pwritev"))(descriptor, parts, count, offset);
+    return ((typeof(pwritev) *)dlsym(RTLD_NEXT, "pwritev"))(descriptor, parts, count, offset);
 }

@@ -45,8 +45,8 @@ static void run(cl_kernel kernel, cl_mem in, cl_mem out, size_t rows, size_t sli
 {
     ARG(kernel, 0, in), ARG(kernel, 1, out);
     expect("complete match");
-    CHECK(clEnqueueNDRangeKernel(queue, kernel, 3, NULL, (size_t[]){WIDTH, rows, slices}, (size_t[]){1, 1, 1},
-                                 0, NULL, NULL));
+    CHECK(clEnqueueNDRangeKernel(queue, kernel, 3, nullptr, (size_t[]){WIDTH, rows, slices},
+                                 (size_t[]){1, 1, 1}, 0, nullptr, nullptr));
 }
 
 static cl_mem results(void)
@@ -114,10 +114,10 @@ static void every_format(void)
         size_t pixel = 0;
         cl_uint pixels[N];
         cl_mem in = clCreateImage(context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, &formats[i], &FLAT,
-                                  randomize(pixels, BYTES), NULL);
+                                  randomize(pixels, BYTES), nullptr);
         if (!in || formats[i].image_channel_order > CL_ABGR)
             continue;
-        CHECK(clGetImageInfo(in, CL_IMAGE_ELEMENT_SIZE, sizeof pixel, &pixel, NULL));
+        CHECK(clGetImageInfo(in, CL_IMAGE_ELEMENT_SIZE, sizeof pixel, &pixel, nullptr));
         run(kernel, in, results(), 1, 1);
         holds(0, "before", pixels, pixel * WIDTH * HEIGHT);
     }
@@ -138,12 +138,12 @@ static void written_and_changed(void)
     for (int round = 0; round < 4; round++) {
         uint8_t *pixel = small + ROW + PIXEL;
         if (round == 1)
-            CHECK(clEnqueueWriteImage(queue, in, CL_TRUE, corner, one, 0, 0, randomize(pixel, PIXEL), 0, NULL,
-                                      NULL));
+            CHECK(clEnqueueWriteImage(queue, in, CL_TRUE, corner, one, 0, 0, randomize(pixel, PIXEL), 0,
+                                      nullptr, nullptr));
         if (round == 2)
-            CHECK(clEnqueueFillImage(queue, in, (cl_uint[]){9, 9, 9, 9}, corner, one, 0, NULL, NULL));
+            CHECK(clEnqueueFillImage(queue, in, (cl_uint[]){9, 9, 9, 9}, corner, one, 0, nullptr, nullptr));
         if (round == 3)
-            CHECK(clEnqueueCopyBufferToImage(queue, other.memory, in, 0, corner, one, 0, NULL, NULL));
+            CHECK(clEnqueueCopyBufferToImage(queue, other.memory, in, 0, corner, one, 0, nullptr, nullptr));
         if (round >= 2)
             memcpy(pixel, round == 2 ? (void *)"\t\t\t\t" : other.model, PIXEL);
         run(kernel, in, out, HEIGHT, 1);
@@ -158,10 +158,10 @@ static void read_through_buffer(const char *name, cl_image_desc shape, size_t ro
     cl_kernel kernel = image_kernel(name);
     struct array data = new_array();
     shape.buffer = data.memory;
-    cl_mem view = clCreateImage(context, CL_MEM_READ_ONLY, &RGBA8, &shape, NULL, NULL), out = results();
+    cl_mem view = clCreateImage(context, CL_MEM_READ_ONLY, &RGBA8, &shape, nullptr, nullptr), out = results();
     need(view);
     run(kernel, view, out, rows, 1);
-    blend(new_blend(), new_array(), data, 1, NULL);
+    blend(new_blend(), new_array(), data, 1, nullptr);
     run(kernel, view, out, rows, 1);
     cl_uint4 seen[WIDTH];
     read_back(out, sizeof seen, seen);
@@ -190,7 +190,7 @@ static void samplers(void)
                       FLAT, randomize(pixels, sizeof pixels));
     for (cl_addressing_mode mode = CL_ADDRESS_CLAMP_TO_EDGE; mode <= CL_ADDRESS_MIRRORED_REPEAT; mode++)
         for (cl_filter_mode filter = CL_FILTER_NEAREST; filter <= CL_FILTER_LINEAR; filter++) {
-            cl_sampler how = clCreateSampler(context, mode >= CL_ADDRESS_REPEAT, mode, filter, NULL);
+            cl_sampler how = clCreateSampler(context, mode >= CL_ADDRESS_REPEAT, mode, filter, nullptr);
             ARG(kernel, 2, how);
             run(kernel, in, results(), HEIGHT, 1);
             CHECK(clFinish(queue));
@@ -201,7 +201,7 @@ static void samplers(void)
 /* A user event that has nothing to do with the launch must not cost its contents. */
 static void beside_a_user_event(void)
 {
-    cl_event later = clCreateUserEvent(context, NULL);
+    cl_event later = clCreateUserEvent(context, nullptr);
     read_padded("line", (cl_image_desc){.image_type = CL_MEM_OBJECT_IMAGE1D}, 1, 1, CL_MEM_COPY_HOST_PTR);
     CHECK(clSetUserEventStatus(later, CL_COMPLETE));
 }

@@ -4,7 +4,7 @@
 static cl_int status_of(cl_event event)
 {
     cl_int status = 0;
-    CHECK(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
+    CHECK(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr));
     return status;
 }
 
@@ -14,10 +14,10 @@ static cl_event overwrite(struct array array, cl_event after)
     static cl_uint store[16][N];
     static size_t used;
     REQUIRE(used < COUNT(store));
-    cl_event event = NULL;
+    cl_event event = nullptr;
     void *bytes = memcpy(store[used++], randomize(array.model, BYTES), BYTES);
-    CHECK(clEnqueueWriteBuffer(queue, array.memory, CL_FALSE, 0, BYTES, bytes, after != NULL,
-                               after ? &after : NULL, &event));
+    CHECK(clEnqueueWriteBuffer(queue, array.memory, CL_FALSE, 0, BYTES, bytes, after != nullptr,
+                               after ? &after : nullptr, &event));
     return event;
 }
 
@@ -26,13 +26,13 @@ static void inputs_come_late(void)
 {
     cl_kernel kernel = new_blend();
     struct array a = new_array(), b = new_array();
-    cl_event go = clCreateUserEvent(context, NULL);
+    cl_event go = clCreateUserEvent(context, nullptr);
     set_blend(kernel, a, b, 2);
     cl_event done = start(kernel, go);
     REQUIRE(status_of(done) > CL_RUNNING);
     cl_command_queue first = queue;
     queue = new_queue(0);
-    overwrite(a, NULL);
+    overwrite(a, nullptr);
     CHECK(clFinish(queue));
     expect_blend(a.model, b.model, 2);
     CHECK(clSetUserEventStatus(go, CL_COMPLETE));
@@ -45,16 +45,16 @@ static void write_held_back(void)
 {
     cl_kernel kernel = new_blend();
     struct array a = new_array(), b = new_array(), later = {a.memory, malloc(BYTES)};
-    cl_event go = clCreateUserEvent(context, NULL);
+    cl_event go = clCreateUserEvent(context, nullptr);
     cl_command_queue first = queue;
-    CHECK(clEnqueueMarkerWithWaitList(queue, 1, &go, NULL));
-    overwrite(later, NULL);
+    CHECK(clEnqueueMarkerWithWaitList(queue, 1, &go, nullptr));
+    overwrite(later, nullptr);
     queue = new_queue(0);
-    blend(kernel, a, b, 2, NULL);
+    blend(kernel, a, b, 2, nullptr);
     require_model(b);
     CHECK(clSetUserEventStatus(go, CL_COMPLETE));
     queue = first;
-    blend(kernel, later, b, 3, NULL);
+    blend(kernel, later, b, 3, nullptr);
     require_model(b);
 }
 
@@ -62,7 +62,7 @@ static void failed_user_event(void)
 {
     cl_kernel kernel = new_blend();
     struct array a = new_array(), b = new_array();
-    cl_event go = clCreateUserEvent(context, NULL);
+    cl_event go = clCreateUserEvent(context, nullptr);
     set_blend(kernel, a, b, 2);
     expect("queued error");
     cl_event done = start(kernel, go);
@@ -70,7 +70,7 @@ static void failed_user_event(void)
     clWaitForEvents(1, &done);
     REQUIRE(status_of(done) < 0);
     queue = new_queue(0);
-    blend(kernel, a, b, 3, NULL);
+    blend(kernel, a, b, 3, nullptr);
     require_model(b);
 }
 
@@ -79,7 +79,7 @@ static void never_ready(void)
     cl_kernel kernel = new_blend();
     set_blend(kernel, new_array(), new_array(), 2);
     expect("queued error");
-    start(kernel, clCreateUserEvent(context, NULL));
+    start(kernel, clCreateUserEvent(context, nullptr));
     _exit(0);
 }
 
@@ -89,10 +89,10 @@ static void barriers(void)
     struct array a = new_array(), b = new_array();
     queue = new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     for (cl_uint round = 0; round < 8; round++) {
-        blend(kernel, a, b, round, NULL);
-        CHECK(clEnqueueBarrierWithWaitList(queue, 0, NULL, NULL));
-        overwrite(a, NULL);
-        CHECK(clEnqueueBarrierWithWaitList(queue, 0, NULL, NULL));
+        blend(kernel, a, b, round, nullptr);
+        CHECK(clEnqueueBarrierWithWaitList(queue, 0, nullptr, nullptr));
+        overwrite(a, nullptr);
+        CHECK(clEnqueueBarrierWithWaitList(queue, 0, nullptr, nullptr));
     }
     require_model(b);
 }
@@ -103,8 +103,8 @@ static void overtaking(void)
     cl_kernel kernel = new_blend();
     struct array a = new_array(), b = new_array(), c = new_array();
     queue = new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
-    cl_event go = clCreateUserEvent(context, NULL), slow = blend(kernel, a, b, 2, go);
-    cl_event quick = blend(kernel, a, c, 3, NULL);
+    cl_event go = clCreateUserEvent(context, nullptr), slow = blend(kernel, a, b, 2, go);
+    cl_event quick = blend(kernel, a, c, 3, nullptr);
     CHECK(clFlush(queue));
     AWAIT(status_of(quick) == CL_COMPLETE);
     CHECK(clSetUserEventStatus(go, CL_COMPLETE));
@@ -119,7 +119,7 @@ static void released_in_reverse(void)
     cl_event gates[2], ends[2];
     queue = new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     for (int i = 0; i < 2; i++)
-        ends[i] = blend(kernel, new_array(), new_array(), 2, gates[i] = clCreateUserEvent(context, NULL));
+        ends[i] = blend(kernel, new_array(), new_array(), 2, gates[i] = clCreateUserEvent(context, nullptr));
     for (int i = 2; i-- > 0;) {
         CHECK(clSetUserEventStatus(gates[i], CL_COMPLETE));
         CHECK(clFlush(queue));
@@ -130,7 +130,7 @@ static void released_in_reverse(void)
 static void alternate(cl_command_queue one, cl_command_queue other, cl_kernel kernel)
 {
     struct array a = new_array(), b = new_array();
-    cl_event last = NULL;
+    cl_event last = nullptr;
     for (cl_uint round = 0; round < 10; round++) {
         queue = one;
         last = blend(kernel, a, b, round, last);
@@ -153,9 +153,10 @@ static void two_devices(void)
     cl_uint count = 0;
     CHECK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 2, devices, &count));
     need(count >= 2);
-    context = clCreateContext(NULL, 2, devices, NULL, NULL, NULL);
-    cl_program program = clCreateProgramWithSource(context, 1, &(const char *){BLEND_SOURCE}, NULL, NULL);
-    CHECK(clBuildProgram(program, 0, NULL, "", NULL, NULL));
+    context = clCreateContext(nullptr, 2, devices, nullptr, nullptr, nullptr);
+    cl_program program =
+        clCreateProgramWithSource(context, 1, &(const char *){BLEND_SOURCE}, nullptr, nullptr);
+    CHECK(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr));
     cl_command_queue first = new_queue(0);
     device = devices[1];
     alternate(first, new_queue(0), kernel_of(program, "blend"));
@@ -169,11 +170,11 @@ static void contexts_and_platforms(void)
     cl_event gates[8], ends[8];
     CHECK(clGetPlatformIDs(COUNT(platforms) - 1, platforms + 1, &count));
     for (cl_uint i = 0; i <= count && i < COUNT(platforms); i++) {
-        if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 1, &device, NULL))
+        if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 1, &device, nullptr))
             continue;
-        context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+        context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
         queue = new_queue(0);
-        gates[used] = clCreateUserEvent(context, NULL);
+        gates[used] = clCreateUserEvent(context, nullptr);
         ends[used] = blend(new_blend(), new_array(), new_array(), i, gates[used]);
         used++;
     }
@@ -188,7 +189,7 @@ static void shared_but_unchanged(void)
     cl_kernel kernel = new_blend();
     struct array table = new_array();
     cl_command_queue queues[] = {new_queue(0), new_queue(0), new_queue(0)};
-    cl_event go = clCreateUserEvent(context, NULL);
+    cl_event go = clCreateUserEvent(context, nullptr);
     for (cl_uint i = 0; i < 12; i++) {
         queue = queues[i % COUNT(queues)];
         blend(kernel, table, new_array(), i, go);
@@ -223,7 +224,7 @@ static void race(bool with_a_launch)
         expect("partial error not ordered");
         launch(stop, 1);
     } else {
-        CHECK(clEnqueueWriteBuffer(queue, data, CL_TRUE, 0, 4, &(cl_uint){7}, 0, NULL, NULL));
+        CHECK(clEnqueueWriteBuffer(queue, data, CL_TRUE, 0, 4, &(cl_uint){7}, 0, nullptr, nullptr));
     }
     CHECK(clFinish(queue));
     CHECK(clFinish(first));
@@ -244,11 +245,12 @@ static void written_while_mapped(void)
 {
     cl_kernel kernel = new_blend();
     struct array b = new_array();
-    void *view = clEnqueueMapBuffer(queue, b.memory, CL_TRUE, CL_MAP_WRITE, 0, BYTES, 0, NULL, NULL, NULL);
+    void *view =
+        clEnqueueMapBuffer(queue, b.memory, CL_TRUE, CL_MAP_WRITE, 0, BYTES, 0, nullptr, nullptr, nullptr);
     set_blend(kernel, new_array(), b, 1);
     expect("partial error mapped for writing");
-    start(kernel, NULL);
-    CHECK(clEnqueueUnmapMemObject(queue, b.memory, view, 0, NULL, NULL));
+    start(kernel, nullptr);
+    CHECK(clEnqueueUnmapMemObject(queue, b.memory, view, 0, nullptr, nullptr));
 }
 
 struct watch {
@@ -268,11 +270,11 @@ static void events_keep_their_meaning(void)
 {
     static struct watch watches[3];
     queue = new_queue(CL_QUEUE_PROFILING_ENABLE);
-    cl_event go = clCreateUserEvent(context, NULL),
+    cl_event go = clCreateUserEvent(context, nullptr),
              done = blend(new_blend(), new_array(), new_array(), 1, go);
-    cl_ulong times[4] = {0};
+    cl_ulong times[4] = {};
     cl_command_type type = 0;
-    cl_command_queue owner = NULL;
+    cl_command_queue owner = nullptr;
     for (cl_int trigger = CL_COMPLETE; trigger <= CL_SUBMITTED; trigger++) {
         watches[trigger] = (struct watch){.event = done, .trigger = trigger};
         CHECK(clSetEventCallback(done, trigger, note_status, &watches[trigger]));
@@ -280,11 +282,12 @@ static void events_keep_their_meaning(void)
     REQUIRE(!watches[CL_COMPLETE].seen && !watches[CL_RUNNING].seen);
     CHECK(clSetUserEventStatus(go, CL_COMPLETE));
     CHECK(clWaitForEvents(1, &done));
-    CHECK(clGetEventInfo(done, CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL));
-    CHECK(clGetEventInfo(done, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &owner, NULL));
+    CHECK(clGetEventInfo(done, CL_EVENT_COMMAND_TYPE, sizeof type, &type, nullptr));
+    CHECK(clGetEventInfo(done, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &owner, nullptr));
     REQUIRE(type == CL_COMMAND_NDRANGE_KERNEL && owner == queue && status_of(done) == CL_COMPLETE);
     for (cl_uint i = 0; i < COUNT(times); i++)
-        CHECK(clGetEventProfilingInfo(done, CL_PROFILING_COMMAND_QUEUED + i, sizeof *times, &times[i], NULL));
+        CHECK(clGetEventProfilingInfo(done, CL_PROFILING_COMMAND_QUEUED + i, sizeof *times, &times[i],
+                                      nullptr));
     REQUIRE(times[0] <= times[2] && times[2] < times[3]);
     for (size_t i = 0; i < COUNT(watches); i++) {
         AWAIT(watches[i].seen);
@@ -298,13 +301,12 @@ static struct {
     _Atomic cl_uint left;
 } relay;
 
-static void CL_CALLBACK launch_next(cl_event event, cl_int status, void *data)
+static void CL_CALLBACK launch_next(cl_event, cl_int status, void *)
 {
-    (void)event, (void)data;
     CHECK(status);
     if (--relay.left) {
-        cl_event next = blend(relay.kernel, relay.a, relay.b, relay.left, NULL);
-        CHECK(clSetEventCallback(next, CL_COMPLETE, launch_next, NULL));
+        cl_event next = blend(relay.kernel, relay.a, relay.b, relay.left, nullptr);
+        CHECK(clSetEventCallback(next, CL_COMPLETE, launch_next, nullptr));
         CHECK(clFlush(queue));
     }
 }
@@ -312,7 +314,7 @@ static void CL_CALLBACK launch_next(cl_event event, cl_int status, void *data)
 static void from_callbacks(void)
 {
     relay.kernel = new_blend(), relay.a = new_array(), relay.b = new_array(), relay.left = 6;
-    launch_next(NULL, CL_COMPLETE, NULL);
+    launch_next(nullptr, CL_COMPLETE, nullptr);
     AWAIT(!relay.left);
     require_model(relay.b);
 }
@@ -320,7 +322,7 @@ static void from_callbacks(void)
 /* However the host learns that the kernel has ended, the outputs are in the file by then. */
 static void poll_then_exit(void)
 {
-    cl_event done = blend(new_blend(), new_array(), new_array(), 1, NULL);
+    cl_event done = blend(new_blend(), new_array(), new_array(), 1, nullptr);
     CHECK(clFlush(queue));
     while (status_of(done) != CL_COMPLETE) {
     }
@@ -332,7 +334,7 @@ static void queue_released_while_pending(void)
     cl_command_queue first = queue;
     struct array b = new_array();
     queue = new_queue(0);
-    cl_event done = blend(new_blend(), new_array(), b, 1, NULL);
+    cl_event done = blend(new_blend(), new_array(), b, 1, nullptr);
     CHECK(clReleaseCommandQueue(queue));
     CHECK(clWaitForEvents(1, &done));
     queue = first;

@@ -9,8 +9,8 @@ static enum { COARSE, FINE, ON_HOST, ON_DEVICE, SHARED } kind;
 
 static void put(void *to, const void *from, size_t size)
 {
-    CHECK(kind <= FINE ? clEnqueueSVMMemcpy(queue, CL_TRUE, to, from, size, 0, NULL, NULL)
-                       : USM(clEnqueueMemcpyINTEL)(queue, CL_TRUE, to, from, size, 0, NULL, NULL));
+    CHECK(kind <= FINE ? clEnqueueSVMMemcpy(queue, CL_TRUE, to, from, size, 0, nullptr, nullptr)
+                       : USM(clEnqueueMemcpyINTEL)(queue, CL_TRUE, to, from, size, 0, nullptr, nullptr));
 }
 
 static void *allocate(const void *contents, size_t size)
@@ -19,10 +19,10 @@ static void *allocate(const void *contents, size_t size)
              ? device_number(CL_DEVICE_SVM_CAPABILITIES) &
                    (kind == FINE ? CL_DEVICE_SVM_FINE_GRAIN_BUFFER : CL_DEVICE_SVM_COARSE_GRAIN_BUFFER)
              : device_says(CL_DEVICE_EXTENSIONS, "cl_intel_unified_shared_memory"));
-    void *made = kind == ON_HOST     ? USM(clHostMemAllocINTEL)(context, NULL, size, 0, NULL)
-                 : kind == ON_DEVICE ? USM(clDeviceMemAllocINTEL)(context, device, NULL, size, 0, NULL)
+    void *made = kind == ON_HOST     ? USM(clHostMemAllocINTEL)(context, nullptr, size, 0, nullptr)
+                 : kind == ON_DEVICE ? USM(clDeviceMemAllocINTEL)(context, device, nullptr, size, 0, nullptr)
                  : kind == SHARED
-                     ? USM(clSharedMemAllocINTEL)(context, device, NULL, size, 0, NULL)
+                     ? USM(clSharedMemAllocINTEL)(context, device, nullptr, size, 0, nullptr)
                      : clSVMAlloc(context, kind == FINE ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0, size, 0);
     need(made);
     put(made, contents, size);
@@ -52,7 +52,7 @@ static void as_arguments(void)
     point(kernel, 0, shared_a), point(kernel, 1, shared_b + 3), ARG(kernel, 2, k);
     for (int round = 0; round < 2; round++) {
         expect_blend(a, b + 3, k);
-        start(kernel, NULL);
+        start(kernel, nullptr);
         CHECK(clFinish(queue));
         a[9] = next_random();
         if (kind == COARSE || kind == ON_DEVICE)
@@ -78,11 +78,11 @@ static const char *const WALK =
 static void stored(void)
 {
     cl_uint model[2][N], *data[2];
-    struct node *head = NULL;
+    struct node *head = nullptr;
     void *all[4];
     for (int i = 0; i < 2; i++) {
         all[i] = data[i] = allocate(randomize(model[i], BYTES), BYTES);
-        all[2 + i] = head = allocate(&(struct node){head, data[i] + N, NULL}, sizeof *head);
+        all[2 + i] = head = allocate(&(struct node){head, data[i] + N, nullptr}, sizeof *head);
         model[i][N - 1] += 2;
     }
     cl_kernel kernel = kernel_of(build(WALK, ""), "walk");
@@ -126,8 +126,8 @@ static void svm_freed_by_the_queue(void)
     cl_kernel kernel = new_blend();
     point(kernel, 0, shared), ARG(kernel, 1, b.memory), ARG(kernel, 2, k);
     expect_blend(a, b.model, k);
-    start(kernel, NULL);
-    CHECK(clEnqueueSVMFree(queue, 1, &shared, NULL, NULL, 0, NULL, NULL));
+    start(kernel, nullptr);
+    CHECK(clEnqueueSVMFree(queue, 1, &shared, nullptr, nullptr, 0, nullptr, nullptr));
     require_model(b);
 }
 
@@ -139,7 +139,7 @@ static void system_svm(void)
     set_blend(kernel, new_array(), new_array(), 1);
     point(kernel, 0, a);
     expect("partial error system SVM");
-    start(kernel, NULL);
+    start(kernel, nullptr);
 }
 
 MAIN(CASE(as_arguments), CASE(svm_coarse), CASE(svm_fine), CASE(usm_host), CASE(usm_device), CASE(usm_shared),

@@ -12,7 +12,7 @@ static void run_blend(cl_program program)
 {
     struct array b = new_array();
     cl_kernel kernel = kernel_of(program, "blend");
-    cl_event done = blend(kernel, new_array(), b, 2, NULL);
+    cl_event done = blend(kernel, new_array(), b, 2, nullptr);
     require_model(b);
     CHECK(clReleaseEvent(done));
     CHECK(clReleaseKernel(kernel));
@@ -20,7 +20,7 @@ static void run_blend(cl_program program)
 
 static cl_program from_source(const char *text)
 {
-    return clCreateProgramWithSource(context, 1, &text, NULL, NULL);
+    return clCreateProgramWithSource(context, 1, &text, nullptr, nullptr);
 }
 
 static void save(const char *path, const char *text)
@@ -63,7 +63,8 @@ static void rebuilt(void)
     cl_program program = from_source("#include \"part.h\"\n" BLEND_BY("PART + REST"));
     for (int round = 0; round < 2; round++) {
         save("part.h", round ? "#define PART 2\n" : "#define PART 1\n");
-        CHECK(clBuildProgram(program, 1, &device, round ? "-I . -DREST=1" : "-I . -DREST=2", NULL, NULL));
+        CHECK(
+            clBuildProgram(program, 1, &device, round ? "-I . -DREST=1" : "-I . -DREST=2", nullptr, nullptr));
         REQUIRE(!remove("part.h"));
         run_blend(program);
         CHECK(clFinish(queue));
@@ -73,7 +74,8 @@ static void rebuilt(void)
 static cl_program compiled(const char *text, const char *options)
 {
     cl_program program = from_source(text), header = from_source("uint factor(void);\n#define THREE 3\n");
-    CHECK(clCompileProgram(program, 1, &device, options, 1, &header, &(const char *){"given.h"}, NULL, NULL));
+    CHECK(clCompileProgram(program, 1, &device, options, 1, &header, &(const char *){"given.h"}, nullptr,
+                           nullptr));
     CHECK(clReleaseProgram(header));
     return program;
 }
@@ -81,7 +83,7 @@ static cl_program compiled(const char *text, const char *options)
 static cl_program linked(cl_uint count, const cl_program *parts, const char *options)
 {
     cl_int status;
-    cl_program program = clLinkProgram(context, 1, &device, options, count, parts, NULL, NULL, &status);
+    cl_program program = clLinkProgram(context, 1, &device, options, count, parts, nullptr, nullptr, &status);
     CHECK(status);
     while (count--)
         CHECK(clReleaseProgram(parts[count]));
@@ -99,14 +101,14 @@ static void library(void)
 static cl_program through_binary(cl_program program)
 {
     size_t size = 0;
-    CHECK(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
+    CHECK(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr));
     unsigned char *bytes = malloc(size);
-    CHECK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, NULL));
+    CHECK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, nullptr));
     CHECK(clReleaseProgram(program));
-    program =
-        clCreateProgramWithBinary(context, 1, &device, &size, (const unsigned char **)&bytes, NULL, NULL);
+    program = clCreateProgramWithBinary(context, 1, &device, &size, (const unsigned char **)&bytes, nullptr,
+                                        nullptr);
     free(bytes);
-    CHECK(clBuildProgram(program, 1, &device, "", NULL, NULL));
+    CHECK(clBuildProgram(program, 1, &device, "", nullptr, nullptr));
     return program;
 }
 
@@ -115,9 +117,8 @@ static void own_binary(void)
     run_blend(through_binary(build(BLEND_SOURCE, "")));
 }
 
-static void CL_CALLBACK note_built(cl_program program, void *flag)
+static void CL_CALLBACK note_built(cl_program, void *flag)
 {
-    (void)program;
     *(_Atomic bool *)flag = true;
 }
 
@@ -126,15 +127,15 @@ static void built_with_a_callback(void)
     static _Atomic bool built;
     const char *pieces[] = {BLEND_SOURCE "not part of it", "\n"};
     cl_program program =
-        clCreateProgramWithSource(context, 2, pieces, (size_t[]){strlen(BLEND_SOURCE), 0}, NULL);
-    CHECK(clBuildProgram(program, 0, NULL, NULL, note_built, (void *)&built));
+        clCreateProgramWithSource(context, 2, pieces, (size_t[]){strlen(BLEND_SOURCE), 0}, nullptr);
+    CHECK(clBuildProgram(program, 0, nullptr, nullptr, note_built, (void *)&built));
     AWAIT(built);
     run_blend(program);
 }
 
 static void failed_build(void)
 {
-    REQUIRE(clBuildProgram(from_source(BLEND_BY("no_such_name")), 1, &device, "", NULL, NULL));
+    REQUIRE(clBuildProgram(from_source(BLEND_BY("no_such_name")), 1, &device, "", nullptr, nullptr));
     run_blend(build(BLEND_SOURCE, ""));
 }
 
@@ -148,13 +149,14 @@ static void given_options(void)
 static void spirv(void)
 {
     static char code[1 << 16];
-    FILE *file = getenv("TEST_SPIRV") ? fopen(getenv("TEST_SPIRV"), "rb") : NULL;
+    const char *path = getenv("TEST_SPIRV");
+    FILE *file = path ? fopen(path, "rb") : nullptr;
     need(file && device_says(CL_DEVICE_IL_VERSION, "SPIR-V"));
-    cl_program program = clCreateProgramWithIL(context, code, fread(code, 1, sizeof code, file), NULL);
+    cl_program program = clCreateProgramWithIL(context, code, fread(code, 1, sizeof code, file), nullptr);
     fclose(file);
     CHECK(clSetProgramSpecializationConstant(program, 7, sizeof(cl_uint), &(cl_uint){99}));
     CHECK(clSetProgramSpecializationConstant(program, 7, sizeof(cl_uint), &(cl_uint){3}));
-    CHECK(clBuildProgram(program, 1, &device, "", NULL, NULL));
+    CHECK(clBuildProgram(program, 1, &device, "", nullptr, nullptr));
     run_blend(program);
 }
 
@@ -166,8 +168,9 @@ static const char *language_with_variables(void)
     /* PoCL 3 and Oclgrind have them, and do not say so. */
     need(device_says(CL_DEVICE_NAME, "Oclgrind") || device_says(CL_DEVICE_VERSION, "PoCL") ||
          device_number(CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE));
-    return clBuildProgram(from_source(COUNTER), 1, &device, "-cl-std=CL2.0", NULL, NULL) ? "-cl-std=CL3.0"
-                                                                                         : "-cl-std=CL2.0";
+    return clBuildProgram(from_source(COUNTER), 1, &device, "-cl-std=CL2.0", nullptr, nullptr)
+               ? "-cl-std=CL3.0"
+               : "-cl-std=CL2.0";
 }
 
 static void run_counter(cl_program program)

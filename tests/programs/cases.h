@@ -10,7 +10,6 @@
 
 #include "harness.h"
 
-#include <stdbool.h>
 #include <unistd.h>
 
 enum { N = 256, GROUP = 64, BYTES = N * sizeof(cl_uint), LACKING = 77 };
@@ -30,13 +29,13 @@ static inline void need(bool feature)
 static inline cl_ulong device_number(cl_device_info name)
 {
     cl_ulong value = 0;
-    return clGetDeviceInfo(device, name, sizeof value, &value, NULL) ? 0 : value;
+    return clGetDeviceInfo(device, name, sizeof value, &value, nullptr) ? 0 : value;
 }
 
 static inline bool device_says(cl_device_info name, const char *words)
 {
     static char text[1 << 14];
-    return !clGetDeviceInfo(device, name, sizeof text, text, NULL) && strstr(text, words);
+    return !clGetDeviceInfo(device, name, sizeof text, text, nullptr) && strstr(text, words);
 }
 
 static inline bool is_opencl_1(void)
@@ -46,7 +45,7 @@ static inline bool is_opencl_1(void)
 
 static inline cl_command_queue new_queue(cl_command_queue_properties properties)
 {
-    cl_command_queue made = clCreateCommandQueue(context, device, properties, NULL);
+    cl_command_queue made = clCreateCommandQueue(context, device, properties, nullptr);
     need(made);
     return made;
 }
@@ -130,12 +129,12 @@ static inline void set_blend(cl_kernel kernel, struct array a, struct array b, c
     ARG(kernel, 0, a.memory), ARG(kernel, 1, b.memory), ARG(kernel, 2, k);
 }
 
-/* Launches N items on `queue`; `after` may be NULL. */
+/* Launches N items on `queue`; `after` may be null. */
 static inline cl_event start(cl_kernel kernel, cl_event after)
 {
-    cl_event event = NULL;
-    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){N}, &(size_t){GROUP}, after != NULL,
-                                 after ? &after : NULL, &event));
+    cl_event event = nullptr;
+    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &(size_t){N}, &(size_t){GROUP}, after != nullptr,
+                                 after ? &after : nullptr, &event));
     return event;
 }
 
@@ -158,7 +157,7 @@ struct test_case {
 static inline int run_case(const struct test_case *cases, int argc, char **argv)
 {
     bool listing = argc == 2 && !strcmp(argv[1], "--list");
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    setvbuf(stdout, nullptr, _IOLBF, 0);
     for (; argc == 2 && cases->name; cases++) {
         if (listing) {
             puts(cases->name);
@@ -174,11 +173,11 @@ static inline int run_case(const struct test_case *cases, int argc, char **argv)
     return listing ? 0 : 2;
 }
 
-#define MAIN(...)                                                            \
-    int main(int argc, char **argv)                                          \
-    {                                                                        \
-        static const struct test_case cases[] = {__VA_ARGS__, {NULL, NULL}}; \
-        return run_case(cases, argc, argv);                                  \
+#define MAIN(...)                                                                  \
+    int main(int argc, char **argv)                                                \
+    {                                                                              \
+        static const struct test_case cases[] = {__VA_ARGS__, {nullptr, nullptr}}; \
+        return run_case(cases, argc, argv);                                        \
     }
 
 #endif

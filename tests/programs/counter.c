@@ -41,10 +41,10 @@ static cl_mem zeroed(void)
 
 static void launch_on(cl_command_queue on, cl_mem target, cl_uint number)
 {
-    cl_event event = NULL;
+    cl_event event = nullptr;
     cl_kernel kernel = kernel_of(program, number % 2 ? "odd" : "even");
     ARG(kernel, 0, target), ARG(kernel, 1, number), ARG(kernel, 2, noise);
-    CHECK(clEnqueueNDRangeKernel(on, kernel, 1, NULL, &word_count, NULL, 0, NULL, &event));
+    CHECK(clEnqueueNDRangeKernel(on, kernel, 1, nullptr, &word_count, nullptr, 0, nullptr, &event));
     CHECK(clReleaseEvent(event));
     CHECK(clReleaseKernel(kernel));
 }
@@ -91,11 +91,11 @@ static void churn(long rounds)
 
 static void *launch_on_own_queue(void *unused)
 {
-    cl_command_queue own = clCreateCommandQueue(context, device, 0, NULL);
+    cl_command_queue own = clCreateCommandQueue(context, device, 0, nullptr);
     cl_mem target = zeroed();
     for (cl_uint number = 1, zero = 0; number <= 50; number++) {
         launch_on(own, target, number);
-        CHECK(clEnqueueFillBuffer(own, target, &zero, sizeof zero, 0, sizeof zero, 0, NULL, NULL));
+        CHECK(clEnqueueFillBuffer(own, target, &zero, sizeof zero, 0, sizeof zero, 0, nullptr, nullptr));
     }
     CHECK(clFinish(own));
     CHECK(clReleaseMemObject(target));
@@ -108,9 +108,9 @@ static void run_threads(long count)
     pthread_t threads[64];
     set_up();
     for (long i = 0; i < count; i++)
-        pthread_create(&threads[i], NULL, launch_on_own_queue, NULL);
+        pthread_create(&threads[i], nullptr, launch_on_own_queue, nullptr);
     for (long i = 0; i < count; i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
 }
 
 static void run_step(char **step, char *self)
@@ -121,7 +121,7 @@ static void run_step(char **step, char *self)
         launch_times(number);
     } else if (!strncmp(*step, "words=", 6)) {
         word_count = number;
-        words = NULL;
+        words = nullptr;
     } else if (!strncmp(*step, "churn=", 6)) {
         churn(number);
     } else if (!strncmp(*step, "threads=", 8)) {
@@ -140,7 +140,7 @@ static void run_step(char **step, char *self)
         getchar();
     } else if (!strcmp(*step, "fork")) {
         if (fork())
-            wait(NULL);
+            wait(nullptr);
     } else if (!strcmp(*step, "close")) {
         for (int descriptor = 3; descriptor < 256; descriptor++)
             close(descriptor);
@@ -163,7 +163,7 @@ static void run_step(char **step, char *self)
 
 int main(int argc, char **argv)
 {
-    setbuf(stdout, NULL);
+    setvbuf(stdout, nullptr, _IONBF, 0);
     for (int i = 1; i < argc; i++)
         run_step(argv + i, *argv);
     cl_uint first = 0;

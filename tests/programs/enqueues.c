@@ -9,12 +9,12 @@ int main(void)
     open_device();
     cl_kernel kernel =
         kernel_of(build("kernel void k(int a, global int *x, global int *y) { *y += a * *x; }", ""), "k");
-    cl_mem x = buffer(0, sizeof(cl_int), NULL), y = buffer(0, sizeof(cl_int), NULL);
+    cl_mem x = buffer(0, sizeof(cl_int), nullptr), y = buffer(0, sizeof(cl_int), nullptr);
     double best = 1e9;
     for (int round = 0; round < ROUNDS; round++) {
         struct timespec start, end;
-        cl_event gate = clCreateUserEvent(context, NULL);
-        CHECK(clEnqueueBarrierWithWaitList(queue, 1, &gate, NULL));
+        cl_event gate = clCreateUserEvent(context, nullptr);
+        CHECK(clEnqueueBarrierWithWaitList(queue, 1, &gate, nullptr));
         clock_gettime(CLOCK_MONOTONIC, &start);
         for (int i = 0; i < LAUNCHES; i++) {
             ARG(kernel, 0, i), ARG(kernel, 1, x), ARG(kernel, 2, y);

@@ -133,7 +133,7 @@ static cl_mem reals(void)
 
 static cl_mem blank(void)
 {
-    return buffer(0, BYTES, NULL);
+    return buffer(0, BYTES, nullptr);
 }
 
 /* An overrun of this buffer lands in its parent, so the program itself survives. */
@@ -151,15 +151,16 @@ static cl_mem padded(size_t count, int floats)
 static struct {
     size_t items, group;
     cl_event wait, done;
-} range = {N, GROUP, NULL, NULL};
+} range = {N, GROUP, nullptr, nullptr};
 
 static cl_int try_start(const char *name, cl_mem out, cl_mem in, int value)
 {
     program = program ? program : build(SOURCE, "");
     cl_kernel kernel = kernel_of(program, name);
     ARG(kernel, 0, out), ARG(kernel, 1, in), ARG(kernel, 2, value);
-    return clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &range.items, range.group ? &range.group : NULL,
-                                  range.wait != NULL, range.wait ? &range.wait : NULL, &range.done);
+    return clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &range.items,
+                                  range.group ? &range.group : nullptr, range.wait != nullptr,
+                                  range.wait ? &range.wait : nullptr, &range.done);
 }
 
 static cl_mem start(const char *name, cl_mem out, cl_mem in, int value)
@@ -184,7 +185,7 @@ static void switch_queue(cl_command_queue_properties properties)
 static void *map(cl_mem memory, cl_map_flags flags)
 {
     cl_int status;
-    void *view = clEnqueueMapBuffer(queue, memory, CL_TRUE, flags, 0, BYTES, 0, NULL, NULL, &status);
+    void *view = clEnqueueMapBuffer(queue, memory, CL_TRUE, flags, 0, BYTES, 0, nullptr, nullptr, &status);
     CHECK(status);
     return view;
 }
@@ -192,7 +193,7 @@ static void *map(cl_mem memory, cl_map_flags flags)
 static cl_mem half_written(void)
 {
     cl_mem made = blank();
-    CHECK(clEnqueueWriteBuffer(queue, made, CL_TRUE, 0, BYTES / 2, results, 0, NULL, NULL));
+    CHECK(clEnqueueWriteBuffer(queue, made, CL_TRUE, 0, BYTES / 2, results, 0, nullptr, nullptr));
     return made;
 }
 
@@ -205,13 +206,13 @@ static cl_program through_binary(void)
                              "");
     size_t size;
     cl_int status;
-    CHECK(clGetProgramInfo(first, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
+    CHECK(clGetProgramInfo(first, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr));
     unsigned char *binary = malloc(size);
-    CHECK(clGetProgramInfo(first, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL));
-    cl_program second =
-        clCreateProgramWithBinary(context, 1, &device, &size, (const unsigned char **)&binary, NULL, &status);
+    CHECK(clGetProgramInfo(first, CL_PROGRAM_BINARIES, sizeof binary, &binary, nullptr));
+    cl_program second = clCreateProgramWithBinary(context, 1, &device, &size, (const unsigned char **)&binary,
+                                                  nullptr, &status);
     CHECK(status);
-    CHECK(clBuildProgram(second, 1, &device, "", NULL, NULL));
+    CHECK(clBuildProgram(second, 1, &device, "", nullptr, nullptr));
     free(binary);
     return second;
 }
@@ -242,8 +243,8 @@ static int run_kernel_case(const char *name)
     CASE(stores_address, fetch(start("address", ints(), ints(), 4)))
     CASE(endless_loop, fetch(start("spin", ints(), ints(), 0)); alarm(1);
          fetch(start("spin", ints(), ints(), 1)))
-    CASE(reads_write_only, fetch(start("blend", buffer(CL_MEM_WRITE_ONLY, BYTES, NULL), reals(), 0)))
-    CASE(writes_read_only, fetch(start("clear", buffer(CL_MEM_READ_ONLY, BYTES, NULL), ints(), 3)))
+    CASE(reads_write_only, fetch(start("blend", buffer(CL_MEM_WRITE_ONLY, BYTES, nullptr), reals(), 0)))
+    CASE(writes_read_only, fetch(start("clear", buffer(CL_MEM_READ_ONLY, BYTES, nullptr), ints(), 3)))
     CASE(makes_nan, start("copy", ints(), ints(), 0); fetch(start("root", reals(), reals(), 10)))
     CASE(syntax_error, build("kernel void k(global int *a) { a[0] = missing; }", ""))
     return 0;
@@ -260,7 +261,7 @@ static int run_value_case(const char *name)
     CASE(later_race, start("fold", ints(), in, 1); fetch(start("fold", ints(), in, 2)))
     CASE(later_garbage, start("blend", reals(), reals(), 1); fetch(start("blend", blank(), reals(), 1)))
     CASE(bad_index, CHECK(clEnqueueWriteBuffer(queue, in, CL_TRUE, 800, sizeof(cl_int), &(cl_int){N + 3}, 0,
-                                               NULL, NULL));
+                                               nullptr, nullptr));
          fetch(start("scatter", padded(N, 0), in, 1)))
     CASE(one_nan, fetch(start("ratio", reals(), in, 200)))
     return 0;
@@ -276,12 +277,12 @@ static int run_host_case(const char *name)
     CASE(launch_without_wait, start("add", out, in, 5); switch_queue(0); fetch(start("copy", ints(), out, 0));
          CHECK(clFinish(first)))
     CASE(write_without_wait, switch_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
-         CHECK(clEnqueueWriteBuffer(queue, in, CL_FALSE, 0, BYTES, results, 0, NULL, NULL));
+         CHECK(clEnqueueWriteBuffer(queue, in, CL_FALSE, 0, BYTES, results, 0, nullptr, nullptr));
          start("copy", out, in, 0); CHECK(clFinish(queue)); fetch(out))
     CASE(still_mapped, map(in, CL_MAP_WRITE); fetch(start("copy", out, in, 0)))
     CASE(never_mapped_back, start("copy", buffer(CL_MEM_USE_HOST_PTR, BYTES, results), in, 0);
          CHECK(clFinish(queue)))
-    CASE(event_never_set, range.wait = clCreateUserEvent(context, NULL); start("copy", out, in, 0))
+    CASE(event_never_set, range.wait = clCreateUserEvent(context, nullptr); start("copy", out, in, 0))
     CASE(bad_group_size, range.group = 48; try_start("copy", out, in, 0))
     return 0;
 }
@@ -306,13 +307,13 @@ static int run_compiler_case(const char *name)
 
 static int run_correct_case(const char *name)
 {
-    cl_mem out = ints(), in = ints(), other = NULL;
+    cl_mem out = ints(), in = ints(), other = nullptr;
     CASE(zeroed_by_kernel, fetch(start("blend", start("clear", blank(), in, 0), reals(), 1)))
     CASE(unread_padding, read_back(start("copy", out, half_written(), 0), BYTES / 2, results))
     CASE(ordered_by_event, start("add", out, in, 5); range.wait = range.done; switch_queue(0);
          fetch(start("copy", ints(), out, 0)))
     CASE(ordered_by_barrier, switch_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE); start("add", out, in, 5);
-         CHECK(clEnqueueBarrierWithWaitList(queue, 0, NULL, NULL)); fetch(out))
+         CHECK(clEnqueueBarrierWithWaitList(queue, 0, nullptr, nullptr)); fetch(out))
     CASE(mapped_back, other = start("copy", buffer(CL_MEM_USE_HOST_PTR, BYTES, results), in, 0);
          map(other, CL_MAP_READ))
     CASE(mapped_for_reading, map(in, CL_MAP_READ); fetch(start("copy", out, in, 0)))
@@ -330,12 +331,12 @@ static int run_large_case(const char *name)
     CASE(distant_race, range.items = LARGE / 4;
          fetch(start("relay", numbers(LARGE / 4, 0), numbers(LARGE / 4, 0), 6400)))
     CASE(large_division, range.items = LARGE / 4; in = numbers(LARGE / 4, 0); CHECK(clEnqueueWriteBuffer(
-        queue, in, CL_TRUE, PLACE / 4 * sizeof(cl_int), sizeof(cl_int), &(cl_int){KEY}, 0, NULL, NULL));
+        queue, in, CL_TRUE, PLACE / 4 * sizeof(cl_int), sizeof(cl_int), &(cl_int){KEY}, 0, nullptr, nullptr));
          fetch(start("divide", numbers(LARGE / 4, 0), in, KEY)))
     CASE(large_overrun, fetch(start("bounded", padded(WORDS - 8, 0), in, LARGE - 1)))
     CASE(large_pinned, fetch(start("pinned", padded(WORDS, 0), in, LARGE - 777777)))
     CASE(large_miscompile, CHECK(clEnqueueWriteBuffer(queue, in, CL_TRUE, PLACE * sizeof(cl_int8),
-                                                      sizeof(cl_int), &(cl_int){KEY}, 0, NULL, NULL));
+                                                      sizeof(cl_int), &(cl_int){KEY}, 0, nullptr, nullptr));
          fetch(start("rare", numbers(WORDS, 0), in, KEY)))
     return 0;
 }

@@ -6,13 +6,14 @@
 #include "harness.h"
 
 #include <search.h>
+#include <sys/stat.h>
 
 static void *read_file(const char *path, size_t *size)
 {
     FILE *file = fopen(path, "rb");
-    check(!file || fseek(file, 0, SEEK_END), path, __LINE__);
-    char *bytes = calloc((*size = ftell(file)) + 1, 1);
-    rewind(file);
+    struct stat status;
+    check(!file || stat(path, &status), path, __LINE__);
+    char *bytes = calloc((*size = status.st_size) + 1, 1);
     check(fread(bytes, 1, *size, file) != *size, path, __LINE__);
     fclose(file);
     return bytes;
@@ -25,7 +26,7 @@ static cl_mem make_memory(const char *word)
     size_t size = 0;
     cl_int status = CL_SUCCESS;
     if (sscanf(word, "blank:%zu", &size) == 1)
-        return buffer(0, size, NULL);
+        return buffer(0, size, nullptr);
     void *bytes = read_file(strrchr(word, ':') + 1, &size);
     cl_mem made = sscanf(word, "image:%u:%u:%zu:%zu", &format.image_channel_order,
                          &format.image_channel_data_type, &shape.image_width, &shape.image_height) == 4
@@ -40,13 +41,13 @@ static void set_argument(cl_kernel kernel, cl_uint index, char *word)
 {
     size_t size = 0;
     if (sscanf(word, "local:%zu", &size) == 1) {
-        CHECK(clSetKernelArg(kernel, index, size, NULL));
+        CHECK(clSetKernelArg(kernel, index, size, nullptr));
     } else if (!strncmp(word, "value:", strlen("value:"))) {
         void *bytes = read_file(word + strlen("value:"), &size);
         CHECK(clSetKernelArg(kernel, index, size, bytes));
         free(bytes);
     } else {
-        ENTRY *memory = hsearch((ENTRY){word, NULL}, ENTER);
+        ENTRY *memory = hsearch((ENTRY){word, nullptr}, ENTER);
         memory->data = memory->data ? memory->data : make_memory(word);
         ARG(kernel, index, memory->data);
     }
@@ -70,8 +71,8 @@ int main(int count, char **words)
         int dimensions = read_sizes(words[at++], global), grouped = read_sizes(words[at++], local);
         for (cl_uint index = 0; at < count && strcmp(words[at], "--") != 0; index++)
             set_argument(kernel, index, words[at++]);
-        CHECK(clEnqueueNDRangeKernel(queue, kernel, dimensions, NULL, global, grouped ? local : NULL, 0, NULL,
-                                     NULL));
+        CHECK(clEnqueueNDRangeKernel(queue, kernel, dimensions, nullptr, global, grouped ? local : nullptr, 0,
+                                     nullptr, nullptr));
         CHECK(clFinish(queue));
     }
     return 0;

@@ -43,17 +43,17 @@ static cl_mem noise(size_t count)
     float *values = malloc(count * sizeof *values);
     for (size_t i = 0; i < count; i++)
         values[i] = ldexpf(next_random() >> 8, -24);
-    cl_mem made = buffer(0, count * sizeof *values, NULL);
-    CHECK(clEnqueueWriteBuffer(queue, made, CL_TRUE, 0, count * sizeof *values, values, 0, NULL, NULL));
+    cl_mem made = buffer(0, count * sizeof *values, nullptr);
+    CHECK(clEnqueueWriteBuffer(queue, made, CL_TRUE, 0, count * sizeof *values, values, 0, nullptr, nullptr));
     free(values);
     return made;
 }
 
 static cl_mem zeros(size_t count)
 {
-    cl_mem made = buffer(0, count * sizeof(float), NULL);
-    CHECK(clEnqueueFillBuffer(queue, made, &(float){0}, sizeof(float), 0, count * sizeof(float), 0, NULL,
-                              NULL));
+    cl_mem made = buffer(0, count * sizeof(float), nullptr);
+    CHECK(clEnqueueFillBuffer(queue, made, &(float){0}, sizeof(float), 0, count * sizeof(float), 0, nullptr,
+                              nullptr));
     return made;
 }
 
@@ -61,8 +61,8 @@ static void ramp(cl_kernel kernel, cl_mem in, cl_mem out, size_t width, size_t h
 {
     float gain = 1.5F;
     ARG(kernel, 0, in), ARG(kernel, 1, out), ARG(kernel, 2, gain);
-    CHECK(clEnqueueNDRangeKernel(queue, kernel, 2, NULL, (size_t[]){width, height}, (size_t[]){8, 4}, 0, NULL,
-                                 NULL));
+    CHECK(clEnqueueNDRangeKernel(queue, kernel, 2, nullptr, (size_t[]){width, height}, (size_t[]){8, 4}, 0,
+                                 nullptr, nullptr));
 }
 
 /* Its left half is red, and its right half blue. */
@@ -134,15 +134,15 @@ static void markup(void)
     ARG(kernel, 0, out);
     launch(kernel, 1);
     const char *broken = "#error </script><img src=x onerror=window.ran=1>\n";
-    REQUIRE(
-        clBuildProgram(clCreateProgramWithSource(context, 1, &broken, NULL, NULL), 0, NULL, "", NULL, NULL));
+    REQUIRE(clBuildProgram(clCreateProgramWithSource(context, 1, &broken, nullptr, nullptr), 0, nullptr, "",
+                           nullptr, nullptr));
 }
 
 static void failed_build(void)
 {
     const char *broken = "kernel void broken(void) { undeclared = 1; }\n";
-    REQUIRE(
-        clBuildProgram(clCreateProgramWithSource(context, 1, &broken, NULL, NULL), 0, NULL, "", NULL, NULL));
+    REQUIRE(clBuildProgram(clCreateProgramWithSource(context, 1, &broken, nullptr, nullptr), 0, nullptr, "",
+                           nullptr, nullptr));
 }
 
 MAIN(CASE(small), CASE(large), CASE(subtle), CASE(markup), CASE(failed_build))

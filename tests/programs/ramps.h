@@ -36,7 +36,7 @@ static inline void run_on_ramp(cl_program program, size_t items, size_t group)
     cl_mem data = ramp(0, N, 1);
     cl_kernel kernel = kernel_of(program, "k");
     ARG(kernel, 0, data);
-    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, &group, 0, NULL, NULL));
+    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &items, &group, 0, nullptr, nullptr));
     print_buffer(data, BYTES);
 }
 

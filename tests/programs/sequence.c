@@ -58,7 +58,7 @@ static struct turn begin(void)
 {
     cl_command_queue own = draw(2) && last_queue ? last_queue : queues[draw(QUEUES)];
     int implied = own == queues[0] && own == last_queue && draw(2);
-    return (struct turn){own, last && !implied, last && !implied ? &last : NULL, NULL};
+    return (struct turn){own, last && !implied, last && !implied ? &last : nullptr, nullptr};
 }
 
 static void end(struct turn *turn)
@@ -76,14 +76,14 @@ static void open_gate(void)
         CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
         CHECK(clReleaseEvent(gate));
     }
-    gate = NULL;
+    gate = nullptr;
 }
 
 static void close_gate(void)
 {
     open_gate();
     struct turn turn = begin();
-    cl_event waits[] = {gate = clCreateUserEvent(context, NULL), last};
+    cl_event waits[] = {gate = clCreateUserEvent(context, nullptr), last};
     CHECK(clEnqueueMarkerWithWaitList(turn.queue, last ? 2 : 1, waits, &turn.event));
     end(&turn);
 }
@@ -134,12 +134,12 @@ static void change_through_a_mapping(struct model *to)
     cl_int status = CL_SUCCESS;
     struct turn turn = begin();
     cl_uint *view = clEnqueueMapBuffer(turn.queue, to->handle, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                                       to->count * sizeof *view, turn.count, turn.waits, NULL, &status);
+                                       to->count * sizeof *view, turn.count, turn.waits, nullptr, &status);
     CHECK(status);
     check(memcmp(view, to->words, to->count * sizeof *view) != 0, "the model and the device agree", __LINE__);
     size_t place = draw(to->count);
     view[place] = to->words[place] = draw(UINT32_MAX);
-    CHECK(clEnqueueUnmapMemObject(turn.queue, to->handle, view, 0, NULL, &turn.event));
+    CHECK(clEnqueueUnmapMemObject(turn.queue, to->handle, view, 0, nullptr, &turn.event));
     end(&turn);
 }
 
@@ -153,7 +153,7 @@ static struct model part_of(const struct model *whole, int may_be_part)
     size_t first = GRAIN * draw(whole->count / GRAIN - 1),
            count = GRAIN + draw(whole->count - first - GRAIN + 1);
     cl_buffer_region region = {first * sizeof(cl_uint), count * sizeof(cl_uint)};
-    return (struct model){clCreateSubBuffer(whole->handle, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, NULL),
+    return (struct model){clCreateSubBuffer(whole->handle, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, nullptr),
                           whole->words + first, count};
 }
 
@@ -174,7 +174,7 @@ static void mix(struct model *to, struct model *from)
     ARG(kernel, 0, parts[0].handle), ARG(kernel, 1, parts[1].handle), ARG(kernel, 2, k),
         ARG(kernel, 3, first);
     struct turn turn = begin();
-    CHECK(clEnqueueNDRangeKernel(turn.queue, kernel, 1, NULL, &items, &group, turn.count, turn.waits,
+    CHECK(clEnqueueNDRangeKernel(turn.queue, kernel, 1, nullptr, &items, &group, turn.count, turn.waits,
                                  &turn.event));
     end(&turn);
     expect(parts);
@@ -189,11 +189,11 @@ int main(int argc, char **argv)
 {
     if (argc != 4 || !(expected = fopen(argv[3], "w")))
         return 2;
-    state = strtoull(argv[1], NULL, 10);
+    state = strtoull(argv[1], nullptr, 10);
     open_device();
     queues[0] = queue;
-    queues[1] = clCreateCommandQueue(context, device, 0, NULL);
-    queues[2] = clCreateCommandQueue(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
+    queues[1] = clCreateCommandQueue(context, device, 0, nullptr);
+    queues[2] = clCreateCommandQueue(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, nullptr);
     queues[2] = queues[2] ? queues[2] : queues[1];
     kernel = kernel_of(build(SOURCE, ""), "blend");
     for (size_t i = 0; i < BUFFERS; i++)

@@ -7,7 +7,7 @@ void unit_register(const char *file, const char *name, void (*test)(void))
     if (!CU_registry_initialized())
         CU_initialize_registry();
     CU_pSuite suite = CU_get_suite(file);
-    CU_add_test(suite ? suite : CU_add_suite(file, NULL, NULL), name, test);
+    CU_add_test(suite ? suite : CU_add_suite(file, nullptr, nullptr), name, test);
 }
 
 int main(void)

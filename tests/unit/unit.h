@@ -6,12 +6,12 @@
 
 void unit_register(const char *file, const char *name, void (*test)(void));
 
-#define TEST(name)                                                 \
-    static void name(void);                                        \
-    __attribute__((constructor)) static void register_##name(void) \
-    {                                                              \
-        unit_register(__FILE__, #name, name);                      \
-    }                                                              \
+#define TEST(name)                                         \
+    static void name(void);                                \
+    [[gnu::constructor]] static void register_##name(void) \
+    {                                                      \
+        unit_register(__FILE__, #name, name);              \
+    }                                                      \
     static void name(void)
 
 #endif

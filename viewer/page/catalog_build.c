@@ -15,7 +15,7 @@ static void add_text(struct catalog *catalog, json_object *to, uint64_t blob)
         size_t size = 0;
         char *text = store_size(catalog->store) < catalog->limit
                          ? contents_load(catalog->reader, blob, &size, &why)
-                         : NULL;
+                         : nullptr;
         piece = text ? store_piece(catalog->store, text, size, 1) : 0;
         /* The hash of a blob of several chunks is not that of its bytes. */
         if (text && size > CHUNK_SIZE)
@@ -36,7 +36,7 @@ static void add_files(struct catalog *catalog, json_object *files, uint64_t numb
     struct failure ignored;
     const Cap__Build *build = reader_definition(catalog->reader, RECORD_BUILD, number, &ignored);
     for (size_t i = 0; build && i <= build->n_headers; i++) {
-        json_object *file = json_add(files, NULL, json_new());
+        json_object *file = json_add(files, nullptr, json_new());
         json_add_count(file, "build", number);
         json_add(file, "header", must(json_object_new_int((int)i - 1)));
         json_add_text(file, "name", i ? build->headers[i - 1]->path : "");
@@ -49,16 +49,16 @@ static void add_step(struct catalog *catalog, json_object *steps, uint64_t numbe
     struct failure why;
     const Cap__Build *build = reader_definition(catalog->reader, RECORD_BUILD, number, &why);
     const Cap__BuildResult *result =
-        build ? reader_definition(catalog->reader, RECORD_BUILD_RESULT, number, &why) : NULL;
+        build ? reader_definition(catalog->reader, RECORD_BUILD_RESULT, number, &why) : nullptr;
     bool damaged = !build || (!result && reader_find(catalog->reader, RECORD_BUILD_RESULT, number));
-    json_object *step = json_add(steps, NULL, json_new());
+    json_object *step = json_add(steps, nullptr, json_new());
     json_add_count(step, "number", number);
     json_add_text(step, "kind", build ? build_kind(build) : "unknown");
     json_add_text(step, "state", damaged ? "damaged" : build_state(result));
     json_add_text(step, "error",
                   damaged                    ? why.text
                   : result && result->status ? status_name(result->status)
-                                             : NULL);
+                                             : nullptr);
     json_add_text(step, "options", build ? build->options : "");
     if (result && result->log)
         add_text(catalog, json_add(step, "log", json_new()), result->log);

@@ -27,15 +27,16 @@ static uint64_t type_record(struct catalog *catalog, const Type__Type *type)
     json_add_count(json, "size", type->size);
     for (size_t f = 0; f < type->n_fields; f++) {
         const Type__Field *field = type->fields[f];
-        json_object *row = json_add(fields, NULL, json_new()),
+        json_object *row = json_add(fields, nullptr, json_new()),
                     *names = json_add(row, "names", json_new_list());
         json_add_text(row, "scalar",
                       field->scalar == TYPE__SCALAR__ADDRESS ? "address" : scalar_name(field->scalar));
         json_add_count(row, "offset", field->offset);
         json_add_count(row, "count", field->count);
-        json_add_text(row, "channels", field->form == TYPE__FIELD__FORM__CHANNELS ? field->channels : NULL);
+        json_add_text(row, "channels",
+                      field->form == TYPE__FIELD__FORM__CHANNELS ? field->channels : nullptr);
         for (uint64_t i = 0; i < field->count && named < MOST_NAMED_VALUES; i++, named++)
-            json_add_text(names, NULL, transient(field_path(field, i)));
+            json_add_text(names, nullptr, transient(field_path(field, i)));
     }
     return memo_add(&catalog->known, key, store_record(catalog->store, json));
 }
@@ -111,10 +112,10 @@ static uint64_t setup_record(struct catalog *catalog, const struct call *call, c
         return record;
     json_object *json = json_new(), *list = json_add(json, "arguments", json_new_list());
     for (size_t i = 0; i < call->launch->n_arguments; i++)
-        describe_argument(json_add(list, NULL, json_new()), call, typed, i, extents, count);
+        describe_argument(json_add(list, nullptr, json_new()), call, typed, i, extents, count);
     list = json_add(json, "extents", json_new_list());
     for (size_t i = 0; i < count; i++)
-        json_add(list, NULL, describe_extent(catalog, call, typed, &extents[i]));
+        json_add(list, nullptr, describe_extent(catalog, call, typed, &extents[i]));
     json_add_text(json, "signature", signature_text(call, typed));
     json_add_text(json, "types", type_options(call, typed));
     json_add_count(json, "device", call->launch->device);
@@ -131,7 +132,7 @@ static uint64_t setup_record(struct catalog *catalog, const struct call *call, c
     char **frames = site_frames(catalog->reader, call->launch->site, &frame_count);
     list = json_add(json, "site", json_new_list());
     for (size_t i = 0; i < frame_count; i++)
-        json_add_text(list, NULL, transient(frames[i]));
+        json_add_text(list, nullptr, transient(frames[i]));
     free(frames);
     return memo_add(&catalog->known, key, store_record(catalog->store, json));
 }
@@ -144,7 +145,7 @@ uint64_t catalog_call(struct catalog *catalog, const struct call *call, const st
     json_object *json = json_new(), *list = json_add(json, "values", json_new_list());
     for (size_t i = 0; i < launch->n_arguments; i++)
         if (launch->arguments[i]->kind == CAP__ARGUMENT__KIND__VALUE)
-            json_add_text(list, NULL, argument_summary(call, typed, i));
+            json_add_text(list, nullptr, argument_summary(call, typed, i));
     json_add_count(json, "setup", setup_record(catalog, call, typed, extents, count));
     json_add_count(json, "sequence", launch->sequence);
     json_add_count(json, "thread", launch->thread);
@@ -152,13 +153,13 @@ uint64_t catalog_call(struct catalog *catalog, const struct call *call, const st
     list = json_add(json, "changed", json_new_list());
     for (size_t i = 0; i < call->region_count; i++)
         if (region_changed(catalog->reader, &call->regions[i]))
-            json_add_count(list, NULL, i);
+            json_add_count(list, nullptr, i);
     list = json_add(json, "widths", json_new_list());
     for (size_t i = 0; i < count; i++) {
         struct width width = width_guess(call, typed, &extents[i]);
-        json_object *pair = json_add(list, NULL, json_new_list());
-        json_add_count(pair, NULL, width.elements);
-        json_add_text(pair, NULL, width.origin);
+        json_object *pair = json_add(list, nullptr, json_new_list());
+        json_add_count(pair, nullptr, width.elements);
+        json_add_text(pair, nullptr, width.origin);
     }
     free(extents);
     return store_record(catalog->store, json);

@@ -7,7 +7,7 @@ static void add_place(json_object *places, const struct source_line *line)
 {
     if (!line->build)
         return;
-    json_object *place = json_add(places, NULL, json_new());
+    json_object *place = json_add(places, nullptr, json_new());
     json_add_count(place, "build", line->build);
     json_add(place, "header", must(json_object_new_int(line->header)));
     json_add_count(place, "line", line->actual);
@@ -43,7 +43,7 @@ uint64_t catalog_results(struct catalog *catalog, const struct result *results, 
 {
     json_object *json = json_new(), *list = json_add(json, "results", json_new_list());
     for (size_t i = 0; i < count; i++)
-        json_add(list, NULL, describe_result(&results[i]));
+        json_add(list, nullptr, describe_result(&results[i]));
     json_add_count(json, "earlier", earlier);
     return store_record(catalog->store, json);
 }

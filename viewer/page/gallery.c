@@ -127,7 +127,8 @@ uint64_t gallery_add(struct gallery *gallery, const struct call *call, const str
         labels[i] = FORMAT("%s%s%s", results[i].inputs_differ ? "before, in " : "", results[i].device,
                            results[i].edited ? ", edited" : "");
     for (size_t i = 0; i < extent_count; i++) {
-        sittings[i] = (struct sitting){extents[i], width_guess(call, typed, &extents[i]).elements, NULL, 0};
+        sittings[i] =
+            (struct sitting){extents[i], width_guess(call, typed, &extents[i]).elements, nullptr, 0};
         interests[i] = seat_all(&sittings[i], gallery, call, results, labels, count);
     }
     bool all_exact = true, any = false;
@@ -142,7 +143,7 @@ uint64_t gallery_add(struct gallery *gallery, const struct call *call, const str
     *fidelity = all_exact ? FIDELITY_EXACT : any ? FIDELITY_REDUCED : FIDELITY_NONE;
     json_object *list = json_new_list();
     for (size_t i = 0; i < extent_count; i++) {
-        json_add_count(list, NULL, records[i]);
+        json_add_count(list, nullptr, records[i]);
         free(sittings[i].sitters);
     }
     for (size_t i = 0; i < count; i++)

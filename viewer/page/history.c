@@ -94,10 +94,10 @@ uint64_t page_history_store(struct page_history *history, struct reader *reader,
     uint64_t mark = store_mark(store);
     json_object *json = json_new(), *names = json_add(json, "commands", json_new_list());
     for (unsigned i = 0; i < cap__command__type__descriptor.n_values; i++)
-        json_add_text(names, NULL, cap__command__type__descriptor.values[i].name);
+        json_add_text(names, nullptr, cap__command__type__descriptor.values[i].name);
     json_add(json, "columns", store_table(store, history->touches, history->count, sizeof *history->touches));
     free(history->touches);
-    *history = (struct page_history){0};
+    *history = (struct page_history){};
     if (store_size(store) <= limit)
         return store_record(store, json);
     store_rewind(store, mark);

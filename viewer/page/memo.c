@@ -11,11 +11,11 @@ struct memo {
 
 bool memo_find(struct memo *memo, struct hash key, uint64_t *value)
 {
-    struct memo *found = NULL;
+    struct memo *found = nullptr;
     HASH_FIND(hh, memo, &key, sizeof key, found);
     if (found)
         *value = found->value;
-    return found != NULL;
+    return found != nullptr;
 }
 
 uint64_t memo_add(struct memo **memo, struct hash key, uint64_t value)

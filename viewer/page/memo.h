@@ -4,7 +4,7 @@
 
 #include "format/vector.h"
 
-/* An empty one is NULL. */
+/* An empty one is null. */
 struct memo;
 
 bool memo_find(struct memo *memo, struct hash key, uint64_t *value);
@@ -22,6 +22,6 @@ struct hash key_with(struct hash key, const void *data, size_t size);
 struct hash key_with_text(struct hash key, const char *text);
 #define KEY_WITH_NUMBERS(key, ...) key_with(key, (uint64_t[]){__VA_ARGS__}, sizeof((uint64_t[]){__VA_ARGS__}))
 
-#define NO_KEY ((struct hash){0})
+#define NO_KEY ((struct hash){})
 
 #endif

@@ -83,8 +83,8 @@ static void mark_difference(struct overview *overview, const struct run *run, si
                   *actual = element_at(overview, run, layer, run->from);
     if (!memcmp(expected, actual, run->count * overview->type->size))
         return;
-    struct tally tally = {0};
-    tally_elements(&tally, overview->type, &(struct tolerance){0}, expected, actual, run->from, run->count);
+    struct tally tally = {};
+    tally_elements(&tally, overview->type, &(struct tolerance){}, expected, actual, run->from, run->count);
     if (tally.values)
         mark(overview, run, layer, tally.first.element, MARK_DIFFERS);
 }

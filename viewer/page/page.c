@@ -65,7 +65,7 @@ struct page *page_open(const char *path, const struct choice *choice, struct typ
     rows_open(&page->rows, choice);
     uint64_t fixed = document_overhead() + page->rows.count * ROW_BYTES;
     page->room = page->budget > fixed ? page->budget - fixed : 0;
-    page->catalog = (struct catalog){page->store, page->reader, NULL, share(page, SHARE_RESULTS)};
+    page->catalog = (struct catalog){page->store, page->reader, nullptr, share(page, SHARE_RESULTS)};
     page->gallery =
         (struct gallery){.studio = {.store = page->store, .damage = &page->damage}, .reader = page->reader};
     return page;
@@ -104,12 +104,12 @@ static void describe(struct page *page, struct row *row, const struct allowance 
 
 static void add_other_results(struct page *page, const struct result *results, size_t count)
 {
-    struct row judged = {0};
+    struct row judged = {};
     for (size_t i = 0; i < count; i++)
         row_judge(&judged, &results[i]);
     page->others_bad += row_has(&judged, ROW_BAD);
     if (within(page, SHARE_RESULTS))
-        json_add_count(page->others, NULL, catalog_results(&page->catalog, results, count, 0));
+        json_add_count(page->others, nullptr, catalog_results(&page->catalog, results, count, 0));
     else
         page->others_left_out++;
 }
@@ -119,7 +119,7 @@ void page_add_results(struct page *page, const struct result *results, size_t co
     if (!count)
         return;
     page->edited |= results->edited;
-    struct row *row = results->is_build ? NULL : rows_find(&page->rows, results->number);
+    struct row *row = results->is_build ? nullptr : rows_find(&page->rows, results->number);
     if (!row) {
         add_other_results(page, results, count);
         return;
@@ -147,7 +147,7 @@ void page_add_results(struct page *page, const struct result *results, size_t co
 void page_add_explanation(struct page *page, const struct explanation *explanation)
 {
     const char *cause = explanation->cause;
-    struct row *row = explanation->is_build ? NULL : rows_find(&page->rows, explanation->number);
+    struct row *row = explanation->is_build ? nullptr : rows_find(&page->rows, explanation->number);
     bool undecided = !strcmp(cause, "undecided"),
          blames = !undecided && strcmp(cause, "none") != 0 && strcmp(cause, "rounding") != 0;
     json_object *json = json_new();
@@ -162,7 +162,7 @@ void page_add_explanation(struct page *page, const struct explanation *explanati
         row_set(row,
                 blames ? ROW_BAD | ROW_GROSS | ROW_BLAMED : ROW_CHOSEN | (undecided ? ROW_UNDECIDED : 0));
     } else {
-        json_add_count(page->others, NULL, record);
+        json_add_count(page->others, nullptr, record);
         page->others_bad += blames;
     }
 }
@@ -174,7 +174,7 @@ static void list_calls(struct page *page, struct page_history *history)
         struct call call;
         progress_show("page: listing calls", i, page->rows.count);
         bool loaded = call_load(&call, page->reader, row->number, &page->damage);
-        rows_fill(&page->rows, row, loaded ? &call : NULL);
+        rows_fill(&page->rows, row, loaded ? &call : nullptr);
         if (loaded) {
             page_history_add_call(history, page->reader, &call);
             call_free(&call);
@@ -207,7 +207,7 @@ static void portray_all(struct page *page, unsigned flags, struct shares shares)
         if (!flags && !all_fits && left > FAIR_SHARES && used < allowance.exact)
             allowance.exact = used + (allowance.exact - used) / left * FAIR_SHARES;
         progress_show("page: adding memory", row - page->rows.items, page->rows.count);
-        describe(page, row, &allowance, NULL, 0);
+        describe(page, row, &allowance, nullptr, 0);
         misses += row->portraits && !row->fidelity && !within(page, shares.exact);
         left--;
     }
@@ -225,7 +225,7 @@ static void page_free(struct page *page)
 
 struct failure page_finish(struct page *page, FILE *out)
 {
-    struct page_history history = {0};
+    struct page_history history = {};
     json_object *root = json_new();
     list_calls(page, &history);
     portray_all(page, ROW_BAD, FOR_BAD);
@@ -236,7 +236,7 @@ struct failure page_finish(struct page *page, FILE *out)
     for (size_t i = 0; i < page->rows.count && within(page, SHARE_ALL); i++) {
         progress_show("page: describing calls", i, page->rows.count);
         if (!page->rows.items[i].details)
-            describe(page, &page->rows.items[i], NULL, NULL, 0);
+            describe(page, &page->rows.items[i], nullptr, nullptr, 0);
     }
     summary_add(root, page->path, page->other_path, &page->catalog);
     summary_add_options(root, page->typing, &page->tolerance);

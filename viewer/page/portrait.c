@@ -70,7 +70,7 @@ static bool study_sitter(struct easel *easel, size_t index)
         return FAIL(&easel->why, "the contents of a region do not have its size");
     const struct sitter *base = sitter->base < 0 ? sitter : &all[sitter->base];
     const struct version expected = {base->reader, &base->blob}, actual = {sitter->reader, &sitter->blob};
-    const struct tolerance none = {0};
+    const struct tolerance none = {};
     if (!find_statistics(easel, sitter, &study->statistics) ||
         !compare_extent(&study->tally, &alone, expected, actual, &none, &easel->why))
         return false;
@@ -129,7 +129,7 @@ static bool store_exactly(struct easel *easel, uint64_t from, uint64_t size, uin
         fits = store_chunk(easel, &easel->studies[i / chunks].contents, first + i % chunks, &pieces[i]) &&
                (store_mark(easel->store) == mark || store_size(easel->store) <= limit);
     for (size_t i = 0; fits && i < count; i++)
-        json_add_sizes(json_object_object_get(easel->studies[i / chunks].json, "chunks"), NULL,
+        json_add_sizes(json_object_object_get(easel->studies[i / chunks].json, "chunks"), nullptr,
                        (uint64_t[]){first + i % chunks, pieces[i]}, 2);
     if (!fits)
         store_rewind(easel->store, mark);
@@ -145,6 +145,7 @@ static void survey(struct easel *easel, struct overview *overview)
     uint8_t **layers = NEW_ARRAY(uint8_t *, count);
     for (size_t i = 0; i < count; i++) {
         const struct study *study = &easel->studies[i];
+        /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): each layer has a sitter, and so a study. */
         overview->layers[i].base = study->tally.values ? easel->sitting->sitters[i].base : -1;
         overview->layers[i].specials = study->statistics.nans || study->statistics.infinities;
         layers[i] = must(malloc(windows.per_window * size));
@@ -211,7 +212,7 @@ static bool store_overview(struct easel *easel, size_t tiles, uint64_t limit)
     json_add_count(json, "picks", store_picks(store, &overview));
     for (size_t i = 0; i < overview.layer_count; i++) {
         const struct overview_layer *layer = &overview.layers[i];
-        json_object *pieces = json_add(layers, NULL, json_new());
+        json_object *pieces = json_add(layers, nullptr, json_new());
         json_add_count(pieces, "samples",
                        store_piece(store, layer->samples, overview.tiles * size, word_size(extent)));
         json_add_count(pieces, "marks", store_piece(store, layer->marks, overview.tiles, 1));
@@ -245,13 +246,14 @@ uint64_t portrait_store(struct studio *studio, const struct sitting *sitting, st
                         bool *exact)
 {
     const struct extent *extent = &sitting->extent;
+    const size_t count = sitting->count;
     struct easel easel = {
-        studio, studio->store, sitting, extent, NEW_ARRAY(struct study, sitting->count), .json = json_new()};
+        studio, studio->store, sitting, extent, NEW_ARRAY(struct study, count), .json = json_new()};
     json_object *versions = json_add(easel.json, "versions", json_new_list());
-    for (size_t i = 0; !easel.failed && i < sitting->count; i++) {
+    for (size_t i = 0; !easel.failed && i < count; i++) {
         easel.failed = !study_sitter(&easel, i);
         easel.studies[i].json =
-            json_add(versions, NULL, describe_sitter(&sitting->sitters[i], &easel.studies[i]));
+            json_add(versions, nullptr, describe_sitter(&sitting->sitters[i], &easel.studies[i]));
     }
     *exact = !easel.failed && extent->size <= MOST_EXACT_BYTES &&
              extent_elements(extent) <= MOST_EXACT_ELEMENTS &&
@@ -262,7 +264,7 @@ uint64_t portrait_store(struct studio *studio, const struct sitting *sitting, st
         json_add_text(easel.json, "error", easel.why.text);
         *studio->damage = easel.why;
     }
-    for (size_t i = 0; i < sitting->count; i++)
+    for (size_t i = 0; i < count; i++)
         contents_close(&easel.studies[i].contents);
     free(easel.studies);
     free(easel.notable);

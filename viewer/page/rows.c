@@ -22,7 +22,7 @@ static int by_number(const void *number, const void *row)
 struct row *rows_find(const struct rows *rows, uint64_t number)
 {
     return rows->count ? bsearch(&(double){number}, rows->items, rows->count, sizeof *rows->items, by_number)
-                       : NULL;
+                       : nullptr;
 }
 
 static uint64_t place_of_launch(struct rows *rows, const char *kernel, const Cap__Call *launch)
@@ -34,7 +34,7 @@ static uint64_t place_of_launch(struct rows *rows, const char *kernel, const Cap
     uint64_t place = json_object_array_length(rows->launches);
     if (memo_find(rows->launch_places, key, &place))
         return place;
-    json_object *json = json_add(rows->launches, NULL, json_new());
+    json_object *json = json_add(rows->launches, nullptr, json_new());
     json_add_text(json, "kernel", kernel);
     json_add_sizes(json, "global", launch->global_size, launch->n_global_size);
     json_add_sizes(json, "local", launch->local_size, launch->n_local_size);
@@ -75,14 +75,14 @@ void rows_store(struct rows *rows, struct store *store, json_object *root)
 {
     json_object *list = json_add(root, "states", json_new_list());
     for (enum call_state state = 0; state < CALL_STATES; state++)
-        json_add_text(list, NULL, call_state_name(state));
-    json_add_text(list, NULL, "damaged");
+        json_add_text(list, nullptr, call_state_name(state));
+    json_add_text(list, nullptr, "damaged");
     list = json_add(root, "verdicts", json_new_list());
     for (enum verdict verdict = 0; verdict < VERDICTS; verdict++)
-        json_add_text(list, NULL, verdict_name(verdict));
+        json_add_text(list, nullptr, verdict_name(verdict));
     json_add(root, "launches", rows->launches);
     json_add(root, "columns", store_table(store, rows->items, rows->count, sizeof *rows->items));
     memo_free(&rows->launch_places);
     free(rows->items);
-    *rows = (struct rows){0};
+    *rows = (struct rows){};
 }

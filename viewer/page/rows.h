@@ -33,10 +33,10 @@ struct rows {
 /* The rows have only their numbers and ROW_CHOSEN at first. */
 void rows_open(struct rows *rows, const struct choice *choice);
 
-/* NULL if the capture has no such call. */
+/* Null if the capture has no such call. */
 struct row *rows_find(const struct rows *rows, uint64_t number);
 
-/* `call` is NULL if it could not be read. */
+/* `call` is null if it could not be read. */
 void rows_fill(struct rows *rows, struct row *row, const struct call *call);
 
 void row_judge(struct row *row, const struct result *result);

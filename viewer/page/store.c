@@ -82,7 +82,7 @@ void store_know_piece(struct store *store, struct hash hash, uint64_t piece)
 static bool looks_random(const uint8_t *bytes, size_t size)
 {
     enum { SAMPLES = 256, VARIED = 140 };
-    bool seen[2][256] = {0};
+    bool seen[2][256] = {};
     size_t values = 0, steps = 0, stride = size / SAMPLES;
     for (size_t i = 0; stride > 1 && i < SAMPLES; i++) {
         /* Not evenly spaced, so that rows and periods do not hide from it. */
@@ -136,7 +136,7 @@ json_object *store_table(struct store *store, const void *rows, size_t count, si
     for (size_t offset = 0; offset < row_size; offset += sizeof *column) {
         for (size_t i = 0; i < count; i++)
             memcpy(&column[i], (const char *)rows + i * row_size + offset, sizeof *column);
-        json_add_count(pieces, NULL, store_piece(store, column, count * sizeof *column, sizeof *column));
+        json_add_count(pieces, nullptr, store_piece(store, column, count * sizeof *column, sizeof *column));
     }
     free(column);
     return pieces;
@@ -160,7 +160,7 @@ static void close_batch(struct store *store)
     fputc(']', store->batch.file);
     char *text = text_end(&store->batch);
     uint64_t piece = store_piece(store, text, store->batch.size, 1);
-    json_add_sizes(store->batches, NULL, (uint64_t[]){store->records, piece}, 2);
+    json_add_sizes(store->batches, nullptr, (uint64_t[]){store->records, piece}, 2);
     store->batch_size = 0;
     free(text);
 }

@@ -10,7 +10,7 @@ static void add_process(json_object *root, struct reader *reader)
     struct failure ignored;
     const Cap__Process *process = reader_definition(reader, RECORD_PROCESS, 1, &ignored);
     const Cap__Stop *stop = reader_definition(reader, RECORD_STOP, 1, &ignored);
-    char *command = NULL;
+    char *command = nullptr;
     for (size_t i = 0; process && i < process->n_command; i++)
         text_append(&command, " ", "%s", shell_word(process->command[i]));
     json_add_text(root, "program", command ? command : "");
@@ -18,8 +18,8 @@ static void add_process(json_object *root, struct reader *reader)
     json_add_count(root, "started", process ? process->started : 0);
     json_object *settings = json_add(root, "settings", json_new_list());
     for (size_t i = 0; process && i < process->n_settings; i++)
-        json_add_text(settings, NULL, process->settings[i]);
-    json_add_text(root, "stopped", stop ? stop->reason : NULL);
+        json_add_text(settings, nullptr, process->settings[i]);
+    json_add_text(root, "stopped", stop ? stop->reason : nullptr);
     json_add_count(root, "damaged", reader_condition(reader)->damaged_bytes);
 }
 
@@ -28,7 +28,7 @@ static void add_devices(json_object *list, struct reader *reader)
     for (uint64_t number = 0; (number = reader_next(reader, RECORD_DEVICE, number));) {
         struct failure why;
         const Cap__Device *device = reader_definition(reader, RECORD_DEVICE, number, &why);
-        json_object *row = json_add(list, NULL, json_new());
+        json_object *row = json_add(list, nullptr, json_new());
         json_add_count(row, "number", number);
         json_add_text(row, "name",
                       device ? transient(FORMAT("%s (%s, driver %s)", device->name, device->platform_name,
@@ -43,7 +43,7 @@ static void add_builds(json_object *list, struct catalog *catalog)
         struct failure ignored;
         const Cap__BuildResult *result =
             reader_definition(catalog->reader, RECORD_BUILD_RESULT, number, &ignored);
-        json_object *row = json_add(list, NULL, json_new());
+        json_object *row = json_add(list, nullptr, json_new());
         json_add_count(row, "number", number);
         json_add_text(row, "state", build_state(result));
         json_add_count(row, "record",
@@ -61,7 +61,7 @@ void summary_add(json_object *root, const char *path, const char *other_path, st
     json_add_text(root, "version", CLCAP_VERSION);
     json_add_text(root, "name", basename(path));
     json_add_text(root, "word", path_word(path));
-    json_add_text(root, "otherWord", other_path ? path_word(other_path) : NULL);
+    json_add_text(root, "otherWord", other_path ? path_word(other_path) : nullptr);
     json_add_count(root, "chunk", CHUNK_SIZE);
     add_process(root, catalog->reader);
     add_devices(json_add(root, "devices", json_new_list()), catalog->reader);

@@ -5,10 +5,10 @@
 #include <fnmatch.h>
 
 /* What programs call the distance between rows, and the length of one. */
-static const char *const IN_BYTES[] = {"*step*", "*pitch*", NULL};
+static const char *const IN_BYTES[] = {"*step*", "*pitch*", nullptr};
 static const char *const IN_ELEMENTS[] = {
-    "*stride*", "*step*pixel*", "*step*elem*", "*pitch*pixel*", "*pitch*elem*", "ld", "ld?", "*_ld", NULL};
-static const char *const LENGTHS[] = {"*width*", "*cols*", "*columns*", "w", "nx", NULL};
+    "*stride*", "*step*pixel*", "*step*elem*", "*pitch*pixel*", "*pitch*elem*", "ld", "ld?", "*_ld", nullptr};
+static const char *const LENGTHS[] = {"*width*", "*cols*", "*columns*", "w", "nx", nullptr};
 
 /* The value of an integer argument with such a name, or 0. */
 static uint64_t named_number(const struct call *call, const struct typed_call *typed, size_t index,
@@ -40,7 +40,7 @@ static struct width from_stride(const struct call *call, const struct typed_call
         if (width >= 8 && width <= extent_elements(extent) / 2)
             return (struct width){width, typed->arguments[i].name};
     }
-    return (struct width){0};
+    return (struct width){};
 }
 
 static struct width from_length(const struct call *call, const struct typed_call *typed, uint64_t elements)
@@ -50,18 +50,18 @@ static struct width from_length(const struct call *call, const struct typed_call
         if (width > 1 && width < elements && elements % width == 0)
             return (struct width){width, typed->arguments[i].name};
     }
-    return (struct width){0};
+    return (struct width){};
 }
 
 /* With `exactly`, only where each work-item has one element. */
 static struct width from_range(const Cap__Call *launch, uint64_t elements, bool exactly)
 {
     if (launch->n_global_size < 2)
-        return (struct width){0};
+        return (struct width){};
     uint64_t columns = launch->global_size[0],
              rows = launch->global_size[1] * (launch->n_global_size > 2 ? launch->global_size[2] : 1);
     if (columns < 2 || rows < 2 || columns > elements)
-        return (struct width){0};
+        return (struct width){};
     if (elements % rows == 0 && (exactly ? elements / rows == columns : elements / rows % columns == 0))
         return (struct width){elements / rows, "the NDRange"};
     return (struct width){!exactly && elements % columns == 0 && elements > columns ? columns : 0,
@@ -78,7 +78,7 @@ static struct width from_nothing(const Cap__Call *launch, uint64_t elements)
         width = 1;
     while (width < 16 || width < elements / width)
         width *= 2;
-    return (struct width){width <= elements ? width : elements + !elements, NULL};
+    return (struct width){width <= elements ? width : elements + !elements, nullptr};
 }
 
 struct width width_guess(const struct call *call, const struct typed_call *typed, const struct extent *extent)

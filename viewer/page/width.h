@@ -7,7 +7,7 @@
 struct width {
     uint64_t elements; /* at least 1 */
     const char
-        *origin; /* "the NDRange", an argument's name, or NULL if nothing tells; lasts as `typed` does */
+        *origin; /* "the NDRange", an argument's name, or null if nothing tells; lasts as `typed` does */
 };
 
 struct width width_guess(const struct call *call, const struct typed_call *typed,

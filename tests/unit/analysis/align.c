@@ -3,7 +3,7 @@
 
 #include "base/must.h"
 
-#define UNPAIRED SIZE_MAX
+static constexpr size_t UNPAIRED = SIZE_MAX;
 
 struct arrays {
     const struct likeness *unread[2];

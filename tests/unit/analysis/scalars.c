@@ -10,7 +10,7 @@ TEST(every_half_reads_back_from_its_text)
     for (uint64_t bits = 0; bits <= UINT16_MAX; bits++) {
         struct value value = {TYPE__SCALAR__HALF, bits};
         wrong += !isnan(value_real(value)) &&
-                 value_from_real(value.scalar, strtod(value_text(value, false).text, NULL)).bits != bits;
+                 value_from_real(value.scalar, strtod(value_text(value, false).text, nullptr)).bits != bits;
     }
     CU_ASSERT_EQUAL(wrong, 0);
 }

@@ -57,7 +57,7 @@ static void make_pair(Type__Scalar scalar, enum recipe recipe, size_t place, uin
 
 static void compare_both_ways(const Type__Type *type, const char *expected, const char *actual)
 {
-    static const struct tolerance tolerances[] = {{0},
+    static const struct tolerance tolerances[] = {{},
                                                   {true, 0, 0, 0},
                                                   {true, 30, 0, 0},
                                                   {true, 0, 0.3, 0},
@@ -66,7 +66,7 @@ static void compare_both_ways(const Type__Type *type, const char *expected, cons
     uint64_t count = VALUES * scalar_size(type->fields[0]->scalar) / type->size, half = count / 2 + 1;
     for (const struct tolerance *tolerance = tolerances; tolerance < tolerances + COUNT(tolerances);
          tolerance++) {
-        struct tally slow = {0}, quick = {0}, later = {0};
+        struct tally slow = {}, quick = {}, later = {};
         tally_slowly(&slow, type, tolerance, expected, actual, 0, count);
         tally_elements(&quick, type, tolerance, expected, actual, 0, half);
         tally_elements(&later, type, tolerance, expected + half * type->size, actual + half * type->size,
@@ -103,9 +103,9 @@ TEST(every_single_bit_is_seen)
     for (size_t n = 0; n < COUNT(names); n++)
         for (size_t bit = 0, missed = 0; bit < 8 * sizeof actual; bit += 7) {
             const Type__Type *type = type_builtin(names[n]);
-            struct tally tally = {0};
+            struct tally tally = {};
             actual[bit / 8] = 1 << bit % 8;
-            tally_elements(&tally, type, &(struct tolerance){0}, expected, actual, 0,
+            tally_elements(&tally, type, &(struct tolerance){}, expected, actual, 0,
                            sizeof actual / type->size);
             actual[bit / 8] = 0;
             missed += tally.values != 1 || tally.first.element != bit / 8 / type->size;
@@ -116,8 +116,8 @@ TEST(every_single_bit_is_seen)
 
 static bool is_rounding(const float *expected, const float *actual)
 {
-    struct tally tally = {0};
-    tally_elements(&tally, type_builtin("float"), &(struct tolerance){0}, expected, actual, 0, 3);
+    struct tally tally = {};
+    tally_elements(&tally, type_builtin("float"), &(struct tolerance){}, expected, actual, 0, 3);
     return tally_is_rounding(&tally);
 }
 

@@ -11,11 +11,11 @@ static void expect(const char *type_name, const char *path, const char *text, bo
                    const char *wanted)
 {
     const Type__Type *type = type_name ? type_builtin(type_name) : body_type();
-    char element[128] = {0};
+    char element[128] = {};
     struct failure why = {""};
     bool assigned = values_assign(type, path, text, element, &why);
     char *got = assigned ? element_text(type, element, 16) : COPY(why.text);
-    bool right = assigned == accepted && (accepted ? !strcmp(got, wanted) : strstr(got, wanted) != NULL);
+    bool right = assigned == accepted && (accepted ? !strcmp(got, wanted) : strstr(got, wanted) != nullptr);
     if (!right)
         fprintf(stderr, "%s gave %s\n", text, got);
     CU_ASSERT(right);
@@ -73,13 +73,13 @@ TEST(wrong_numbers_name_what_was_expected)
 TEST(a_struct_is_set_whole_or_by_name)
 {
     const char *whole = "{tag = 7, at = (1, 2, 3), bias = [4, 5]}";
-    expect(NULL, "", whole, true, whole);
-    expect(NULL, "", "{7, (1,2,3), {4,5}}", true, whole);
-    expect(NULL, "", "{.at.z = 3, bias[1] = 5,}", true, "{tag = 0, at = (0, 0, 3), bias = [0, 5]}");
-    expect(NULL, ".at.s1", "2", true, "{tag = 0, at = (0, 2, 0), bias = [0, 0]}");
-    expect(NULL, ".a", "2", false, ".tag, .at.x to .at.z, .bias[0] to .bias[1]");
-    expect(NULL, ".bias[2]", "2", false, "no part");
-    expect(NULL, "", "{tag = 1, 2}", false, "no name");
+    expect(nullptr, "", whole, true, whole);
+    expect(nullptr, "", "{7, (1,2,3), {4,5}}", true, whole);
+    expect(nullptr, "", "{.at.z = 3, bias[1] = 5,}", true, "{tag = 0, at = (0, 0, 3), bias = [0, 5]}");
+    expect(nullptr, ".at.s1", "2", true, "{tag = 0, at = (0, 2, 0), bias = [0, 0]}");
+    expect(nullptr, ".a", "2", false, ".tag, .at.x to .at.z, .bias[0] to .bias[1]");
+    expect(nullptr, ".bias[2]", "2", false, "no part");
+    expect(nullptr, "", "{tag = 1, 2}", false, "no name");
 }
 
 static bool read_npy(const char *header, const void *data, size_t size, const Type__Type *type,
@@ -98,7 +98,7 @@ static bool read_npy(const char *header, const void *data, size_t size, const Ty
 TEST(npy_vectors_come_with_or_without_their_padding)
 {
     const float values[] = {1, 2, 3, 4, 5, 6, 7, 8};
-    float out[8] = {0};
+    float out[8] = {};
     struct failure why;
     const Type__Type *type = type_builtin("float3");
     CU_ASSERT(read_npy("{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3)}", values, 24, type, 2, out,
@@ -119,7 +119,7 @@ TEST(npy_vectors_come_with_or_without_their_padding)
 TEST(npy_records_fill_a_struct)
 {
     const uint8_t packed[17] = {7, [3] = 0x80, 0x3f, [15] = 5};
-    char out[48] = {0};
+    char out[48] = {};
     struct failure why;
     CU_ASSERT(read_npy("{'descr': [('t', '|i1'), ('a', '<f4', (3,)), ('b', '<i2', (2,))], 'shape': ()}",
                        packed, sizeof packed, body_type(), 1, out, &why));

@@ -5,9 +5,8 @@
 
 #include <fcntl.h>
 
-static bool no_build(uint64_t build)
+static bool no_build(uint64_t)
 {
-    (void)build;
     return false;
 }
 

@@ -52,20 +52,19 @@ static uint64_t count_true_calls(struct reader *reader)
         struct failure why;
         struct call call;
         char *found = call_load(&call, reader, number, &why) && call.state == CALL_COMPLETE
-                          ? contents_load(reader, call.regions->after, NULL, &why)
-                          : NULL;
+                          ? contents_load(reader, call.regions->after, nullptr, &why)
+                          : nullptr;
         fill(words, number + 1);
         CU_ASSERT(!found || !memcmp(found, words, sizeof words));
-        count += found != NULL;
+        count += found != nullptr;
         free(found);
         call_free(&call);
     }
     return count;
 }
 
-static void ignore(void *context, const char *fault)
+static void ignore(void *, const char *)
 {
-    (void)context, (void)fault;
 }
 
 TEST(the_index_and_a_scan_find_the_same)
@@ -78,7 +77,7 @@ TEST(the_index_and_a_scan_find_the_same)
         CU_ASSERT(reader_condition(reader)->sealed == sealed);
         CU_ASSERT(count_true_calls(reader) == CALLS && reader_last(reader, RECORD_CALL) == CALLS);
         CU_ASSERT(!reader_find(reader, RECORD_CALL, CALLS + 1) &&
-                  !verify_capture(reader, ignore, NULL, NULL).faults);
+                  !verify_capture(reader, ignore, nullptr, nullptr).faults);
         reader_close(reader);
         writer_seal(scratch.writer);
     }
@@ -102,13 +101,13 @@ TEST(a_long_capture_has_end_blocks_that_do_not_seal_it)
     scan_blocks(reader, sizeof(struct file_header), &(struct condition){.size = writer_size(scratch.writer)},
                 note_end, &end);
     CU_ASSERT_FATAL(end && count_true_calls(reader) == 12000);
-    struct block_header header = {0};
+    struct block_header header = {};
     uint64_t found = scan_for_last_end(reader, writer_size(scratch.writer));
     reader_bytes(reader, found, &header, sizeof header);
     CU_ASSERT(found + sizeof header + header.length == end);
     reader_close(reader);
     reader = must(reader_borrow(scratch.descriptor, end, &why));
-    CU_ASSERT(!reader_condition(reader)->sealed && !verify_capture(reader, ignore, NULL, NULL).faults);
+    CU_ASSERT(!reader_condition(reader)->sealed && !verify_capture(reader, ignore, nullptr, nullptr).faults);
     reader_close(reader);
     scratch_close(scratch);
 }
@@ -126,13 +125,13 @@ TEST(a_torn_file_is_read_from_its_last_index)
     CU_ASSERT(!reader_condition(reader)->sealed && reader_condition(reader)->torn_bytes);
     CU_ASSERT(count_true_calls(reader) == CALLS && reader_count(reader, RECORD_CALL) == CALLS &&
               reader_last(reader, RECORD_CALL) == CALLS &&
-              !verify_capture(reader, ignore, NULL, NULL).faults);
+              !verify_capture(reader, ignore, nullptr, nullptr).faults);
     /* A walk from the start would meet this damage. */
     CU_ASSERT(pwrite(scratch.descriptor, "damage", 6, (off_t)reader_find(reader, RECORD_CALL, 7)) == 6);
     reader_close(reader);
     reader = must(reader_borrow(scratch.descriptor, writer_size(scratch.writer) - 1, &why));
     CU_ASSERT(!reader_condition(reader)->damaged_bytes && count_true_calls(reader) == CALLS - 1 &&
-              verify_capture(reader, ignore, NULL, NULL).faults);
+              verify_capture(reader, ignore, nullptr, nullptr).faults);
     reader_close(reader);
     scratch_close(scratch);
 }
@@ -157,7 +156,8 @@ TEST(records_are_found_however_the_pages_overlap)
             CU_ASSERT(reader_next(reader, RECORD_ATTENTION, number) == number / 2 * 2 + 2);
             CU_ASSERT(!reader_find(reader, RECORD_ATTENTION, number + 1) == !(number % 2));
         }
-        CU_ASSERT(reader_condition(reader)->sealed && !verify_capture(reader, ignore, NULL, NULL).faults);
+        CU_ASSERT(reader_condition(reader)->sealed &&
+                  !verify_capture(reader, ignore, nullptr, nullptr).faults);
         reader_close(reader);
         scratch_close(scratch);
     }
@@ -174,7 +174,7 @@ TEST(a_file_cut_anywhere_opens)
         struct reader *reader = must(reader_borrow(scratch.descriptor, length, &why));
         uint64_t count = count_true_calls(reader);
         CU_ASSERT(count >= known && !reader_condition(reader)->damaged_bytes &&
-                  !verify_capture(reader, ignore, NULL, NULL).faults);
+                  !verify_capture(reader, ignore, nullptr, nullptr).faults);
         known = count;
         reader_close(reader);
     }
@@ -188,13 +188,13 @@ TEST(any_changed_byte_is_found_and_costs_little)
         struct scratch scratch = scratch_open();
         write_calls(scratch.writer, 4);
         CU_ASSERT(sealed ? writer_seal(scratch.writer) : writer_flush(scratch.writer));
-        uint8_t *bytes = mmap(NULL, writer_size(scratch.writer), PROT_READ | PROT_WRITE, MAP_SHARED,
+        uint8_t *bytes = mmap(nullptr, writer_size(scratch.writer), PROT_READ | PROT_WRITE, MAP_SHARED,
                               scratch.descriptor, 0);
         for (uint64_t place = 0; place < writer_size(scratch.writer); place++) {
             struct failure why;
             bytes[place] ^= 1 << place % 8;
             struct reader *reader = reader_borrow(scratch.descriptor, UINT64_MAX, &why);
-            CU_ASSERT(reader ? verify_capture(reader, ignore, NULL, NULL).faults > 0
+            CU_ASSERT(reader ? verify_capture(reader, ignore, nullptr, nullptr).faults > 0
                              : place < sizeof(struct file_header));
             /* All calls need the kernel's record, which comes first. */
             CU_ASSERT(!reader || count_true_calls(reader) >= (place < 100 ? 0 : 3));

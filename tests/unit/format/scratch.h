@@ -20,7 +20,7 @@ static inline struct scratch scratch_open(void)
     struct failure why;
     int descriptor = memfd_create("capture", 0);
     return (struct scratch){descriptor,
-                            must(writer_create(dup(descriptor), (struct writer_options){0}, &why))};
+                            must(writer_create(dup(descriptor), (struct writer_options){}, &why))};
 }
 
 static inline struct reader *scratch_read(struct scratch scratch)

@@ -92,13 +92,13 @@ TEST(a_snapshot_costs_what_changed)
     enum { CHUNKS = 200, ROUNDS = 60 };
     const size_t size = CHUNKS * CHUNK_SIZE;
     struct scratch scratch = scratch_open();
-    struct track track = {0};
+    struct track track = {};
     uint8_t *data = make(NOISE, size);
     uint64_t blobs[ROUNDS], before = 0;
     for (size_t round = 0; round < ROUNDS; round++) {
         data[round * 3 * CHUNK_SIZE + round] ^= 1;
         CU_ASSERT(store_begin(scratch.writer, &track, size) &&
-                  store_feed(scratch.writer, &track, (struct pieces){data, CHUNKS, 0, NULL}) &&
+                  store_feed(scratch.writer, &track, (struct pieces){data, CHUNKS, 0, nullptr}) &&
                   store_end(scratch.writer, &track));
         CU_ASSERT(!round || writer_size(scratch.writer) - before < CHUNK_SIZE + 2000);
         blobs[round] = track.blob;
@@ -129,7 +129,8 @@ static void agrees_with_baseline(const struct vector_loops *loops, const uint8_t
             loops->join(layout, made[0], SIZE / width, back);
             CU_ASSERT(!memcmp(made[0], made[1], SIZE) && !memcmp(back, data, SIZE));
         }
-    for (struct bias bias = {BIAS_NONE, 0x78}; bias.kind <= BIAS_ROTATED; bias.kind++) {
+    for (int kind = BIAS_NONE; kind <= BIAS_ROTATED; kind++) {
+        struct bias bias = {kind, 0x78};
         size_t length = vector_baseline.pack(bias, data, SIZE, made[0], ROOM);
         CU_ASSERT(length && loops->pack(bias, data, SIZE, made[1], ROOM) == length &&
                   !memcmp(made[0], made[1], length));

@@ -26,7 +26,7 @@ static bool cross_off(void *context, const char *name)
 {
     const char **wanted = context;
     if (*wanted && !strcmp(*wanted, name))
-        *wanted = NULL;
+        *wanted = nullptr;
     return true;
 }
 
@@ -35,7 +35,7 @@ static bool may_name(const char *text, const char *name)
     static const char *const definitions[] = {
         "TEXT(x) #x",     "QUOTE(x) TEXT(x)",       "KIND fast", "KIND exact", "JOIN(a, b) a ## b",
         "LOOP LOOP LOOP", "PATH(...) <__VA_ARGS__>"};
-    struct macros macros = {0};
+    struct macros macros = {};
     for (size_t i = 0; i < sizeof definitions / sizeof *definitions; i++)
         CU_ASSERT(macros_define(&macros, definitions[i]));
     CU_ASSERT(macros_expand(&macros, text, cross_off, &name));

@@ -28,7 +28,7 @@ TEST(a_lone_element_stands_for_its_tile_wherever_it_is)
         {-0.0F, MARK_DIFFERS}, {NAN, MARK_DIFFERS | MARK_NAN}, {-INFINITY, MARK_DIFFERS | MARK_INFINITY}};
     for (size_t plant = 0; plant < 3; plant++)
         for (size_t at = 0; at < ELEMENTS; at++) {
-            float expected[ELEMENTS] = {0}, actual[ELEMENTS] = {0};
+            float expected[ELEMENTS] = {}, actual[ELEMENTS] = {};
             struct overview overview;
             actual[at] = plants[plant].value;
             shrink(&overview, "float", expected, actual);
@@ -56,7 +56,7 @@ TEST(a_tile_keeps_the_marks_of_elements_that_do_not_stand_for_it)
 
 TEST(padding_leaves_no_mark)
 {
-    float expected[ELEMENTS] = {0}, actual[ELEMENTS] = {0, 0, 0, NAN};
+    float expected[ELEMENTS] = {}, actual[ELEMENTS] = {0, 0, 0, NAN};
     struct overview overview;
     shrink(&overview, "float3", expected, actual);
     CU_ASSERT_EQUAL(overview.layers[1].marks[0], 0);

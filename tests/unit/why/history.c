@@ -2,14 +2,8 @@
 #include "format/array.h"
 #include "tests/unit/unit.h"
 
-#define LAUNCH(number, on, ...)                                      \
-    {                                                                \
-        .sequence = number, .call = number, .queue = on, __VA_ARGS__ \
-    }
-#define STEP(number, kind, ...)                                             \
-    {                                                                       \
-        .sequence = number, .type = CAP__COMMAND__TYPE__##kind, __VA_ARGS__ \
-    }
+#define LAUNCH(number, on, ...) {.sequence = number, .call = number, .queue = on, __VA_ARGS__}
+#define STEP(number, kind, ...) {.sequence = number, .type = CAP__COMMAND__TYPE__##kind, __VA_ARGS__}
 #define AFTER(number) .waits = (uint64_t[]){number}, .wait_count = 1
 #define ORDERED(first, second, ...) \
     is_ordered((struct step[]){__VA_ARGS__}, COUNT(((struct step[]){__VA_ARGS__})), first, second)

@@ -21,11 +21,11 @@ TEST(other_kernels_go)
 
 TEST(what_is_doubtful_stays)
 {
-    expect("kernel void a() {}\nkernel void k() { a(); }\n", NULL);
-    expect("#define MAKE(n) \\\r\n kernel void n() {}\n// kernel void c() {}\n", NULL);
-    expect("#if X\nkernel void a(int x)\n#else\nkernel void b(long x)\n#endif\n{}\n", NULL);
-    expect("kernel void a();\nint f() {}\nkernel void open() { /*", NULL);
-    expect("kernel void NAME(x)(int y) {}\n", NULL);
+    expect("kernel void a() {}\nkernel void k() { a(); }\n", nullptr);
+    expect("#define MAKE(n) \\\r\n kernel void n() {}\n// kernel void c() {}\n", nullptr);
+    expect("#if X\nkernel void a(int x)\n#else\nkernel void b(long x)\n#endif\n{}\n", nullptr);
+    expect("kernel void a();\nint f() {}\nkernel void open() { /*", nullptr);
+    expect("kernel void NAME(x)(int y) {}\n", nullptr);
 }
 
 TEST(divisions_are_told_from_comments_and_paths)
