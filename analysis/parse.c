@@ -28,7 +28,8 @@ static void add_device_macros(Type__Request *request, const Cap__Device *device)
 {
     static const char *const vendors[][2] = {{"NVIDIA", "-D__NV_CL_C_VERSION=120"},
                                              {"Advanced Micro", "-D__AMD__=1"},
-                                             {"pocl", "-DPOCL_DEVICE_ADDRESS_BITS=64"}};
+                                             {"pocl", "-DPOCL_DEVICE_ADDRESS_BITS=64"},
+                                             {"pocl", "-Dcl_khr_int64"}};
     char *enabled = COPY("-cl-ext=-all"), *extensions = COPY(device->extensions), *rest = extensions,
          *end = nullptr;
     for (size_t i = 0; i < device->n_features; i++)

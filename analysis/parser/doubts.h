@@ -1,5 +1,5 @@
-/* A driver's compiler has macros of its own, which no query reveals. A source that mentions one is parsed
- * both ways, and a type that comes out differently is not known. */
+/* A driver's compiler has macros of its own, which no query reveals. A source that tests one is parsed each
+ * way, and a type that comes out differently is not known. */
 #ifndef ANALYSIS_PARSER_DOUBTS_H
 #define ANALYSIS_PARSER_DOUBTS_H
 
@@ -7,16 +7,11 @@
 
 #include <clang-c/Index.h>
 
-struct doubt {
-    const char *macro;
-    const char *opposite; /* the option that makes it other than libclang has it */
-};
+/* Parses the request again, with further arguments. */
+typedef void reparser(const Type__Request *request, char *const *more, size_t count, Type__Reply *reply);
 
-/* The next after `last`, or the first, that the source mentions and its options leave open; or null. */
-const struct doubt *doubts_next(const struct doubt *last, CXTranslationUnit unit,
-                                const Type__Request *request);
-
-/* Takes the type from each parameter that `other` has otherwise. */
-void doubts_apply(const struct doubt *doubt, Type__Reply *reply, const Type__Reply *other);
+/* Takes the type from each parameter of `reply`, which `unit` gave, that depends on such a macro. */
+void doubts_raise(CXTranslationUnit unit, const Type__Request *request, reparser *reparse,
+                  Type__Reply *reply);
 
 #endif

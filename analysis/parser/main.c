@@ -97,8 +97,8 @@ static enum CXChildVisitResult add_inclusion(CXCursor cursor, CXCursor, CXClient
     return CXChildVisit_Continue;
 }
 
-/* `more` is one further argument, or null. */
-static CXTranslationUnit parse(const Type__Request *request, const char *more, Type__Reply *reply)
+static CXTranslationUnit parse(const Type__Request *request, char *const *more, size_t more_count,
+                               Type__Reply *reply)
 {
     struct CXUnsavedFile *files = NEW_ARRAY(struct CXUnsavedFile, request->n_files);
     for (size_t i = 0; i < request->n_files; i++) {
@@ -112,8 +112,8 @@ static CXTranslationUnit parse(const Type__Request *request, const char *more, T
         APPEND(arguments, count, *argument);
     for (size_t i = 0; i < request->n_arguments; i++)
         APPEND(arguments, count, request->arguments[i]);
-    if (more)
-        APPEND(arguments, count, more);
+    for (size_t i = 0; i < more_count; i++)
+        APPEND(arguments, count, more[i]);
     CXTranslationUnit unit = nullptr;
     unsigned flags = CXTranslationUnit_SkipFunctionBodies;
     if (request->inclusions)
@@ -131,14 +131,16 @@ static CXTranslationUnit parse(const Type__Request *request, const char *more, T
     return unit;
 }
 
+static void reparse(const Type__Request *request, char *const *more, size_t count, Type__Reply *reply)
+{
+    clang_disposeTranslationUnit(parse(request, more, count, reply));
+}
+
 static void answer(const Type__Request *request, Type__Reply *reply)
 {
-    CXTranslationUnit unit = parse(request, nullptr, reply);
-    for (const struct doubt *doubt = nullptr; !reply->error && (doubt = doubts_next(doubt, unit, request));) {
-        Type__Reply other = TYPE__REPLY__INIT;
-        clang_disposeTranslationUnit(parse(request, doubt->opposite, &other));
-        doubts_apply(doubt, reply, &other);
-    }
+    CXTranslationUnit unit = parse(request, nullptr, 0, reply);
+    if (!reply->error && !request->inclusions)
+        doubts_raise(unit, request, reparse, reply);
 }
 
 int main(void)
@@ -153,8 +155,6 @@ int main(void)
     struct failure why;
     if (!overlay_enter(request->folder, request->directory, &why))
         reply.error = why.text;
-    else if (request->inclusions)
-        parse(request, nullptr, &reply);
     else
         answer(request, &reply);
     _exit(channel_send(&channel, &reply) ? EXIT_WELL : EXIT_TROUBLE);

@@ -45,9 +45,16 @@ def test_macros_from_a_driver_variable():
     assert only_type(source, env={"OCLGRIND_BUILD_OPTIONS": "-DT=int"}) == ("int", "source")
 
 
-@pytest.mark.parametrize("macro", ["__x86_64__", "__SPIR__"])
-def test_a_type_that_hangs_on_a_compiler_macro_is_unknown(macro):
-    source = (f"#ifdef {macro}\ntypedef int real;\n#else\ntypedef float real;\n#endif\n"
+@pytest.mark.parametrize("condition, macro", [
+    ("#ifdef __SPIR__", "__SPIR__"),
+    ("#if 0\n#elif defined __FMA__", "__FMA__"),
+    ("#ifdef __opencl_c_images", "__opencl_c_images"),
+    ("#define NEW (__clang_major__ >= 99)\n#if NEW", "__clang_major__"),
+    ("#if __has_builtin(__builtin_prefetch)", "__has_builtin"),
+    ("#if defined(__x86_64__) && defined(__AVX2__)", "__x86_64__ with __AVX2__"),
+])
+def test_a_type_that_hangs_on_a_compiler_macro_is_unknown(condition, macro):
+    source = (f"{condition}\ntypedef int real;\n#else\ntypedef float real;\n#endif\n"
               "typedef uint sure;\nkernel void k(global real *a, global sure *b) {}")
     data = np.zeros(4, "u4")
     path = capture(source, ("k", 1, 1, data, data))
@@ -55,6 +62,13 @@ def test_a_type_that_hangs_on_a_compiler_macro_is_unknown(macro):
     assert "type" not in doubtful and macro in doubtful["type_missing"]
     assert sure["type"] == "uint"
     assert f"a is shown as bytes, since its type depends on {macro}" in clcap("show", path, 1).stdout
+
+
+def test_macros_that_the_program_or_the_specification_settles_leave_no_doubt():
+    source = ("#ifndef __REAL_H__\n#define __REAL_H__\n"
+              "#if __OPENCL_VERSION__ >= 110 && __WIDE > 1 && !defined(__CUDACC__)\ntypedef long real;\n"
+              "#else\ntypedef int real;\n#endif\n#endif\n" + ONE)
+    assert only_type(source, options="-D __WIDE=2") == ("long", "source")
 
 
 def test_a_failed_parse_leaves_what_the_driver_told():
