@@ -82,12 +82,8 @@ static const char *image_of(struct writing *writing, const Cap__Image *image, ui
                             file ? file : none, base ? base : none));
 }
 
-/* Pointers in it could be moved only once all shared memory has been made. */
 static bool is_filled_when_made(const struct call *call, size_t region)
 {
-    for (size_t i = 0; i < call->region_count; i++)
-        if (call->regions[i].shape->kind > CAP__REGION__KIND__IMAGE)
-            return false;
     return call->inputs && region_has_lone_parts(call, region);
 }
 
@@ -95,7 +91,7 @@ static bool write_region(struct writing *writing, size_t region)
 {
     struct host *host = writing->host;
     const Cap__Region *shape = writing->call.regions[region].shape;
-    const char *name = name_region(writing, region), *file = file_of(writing, region, false), *made = nullptr;
+    const char *name = writing->names[region], *file = file_of(writing, region, false), *made = nullptr;
     if (!file)
         return false;
     if (shape->kind == CAP__REGION__KIND__IMAGE) {
@@ -249,8 +245,12 @@ static bool write_body(struct writing *writing)
     host_statement(host, writing->out, "cl_kernel ", nullptr, "kernel = create_kernel(program, %s)",
                    literal_string(writing->language, call->kernel->name));
     for (size_t i = 0; i < call->region_count; i++)
-        if (!write_region(writing, i))
-            return false;
+        name_region(writing, i);
+    /* Pointers in a buffer can be moved only once all shared memory has been made. */
+    for (int filled = 0; filled < 2; filled++)
+        for (size_t i = 0; i < call->region_count; i++)
+            if (is_filled_when_made(call, i) == filled && !write_region(writing, i))
+                return false;
     fputc('\n', writing->out);
     for (size_t i = 0; i < call->launch->n_arguments; i++)
         if (call->launch->arguments[i]->kind != CAP__ARGUMENT__KIND__UNSET)

@@ -104,6 +104,15 @@ kernel void k(global pair *p) { p[get_global_id(0)].gain = 1.0f; }""").k(queue, 
 
 
 @pytest.mark.parametrize("form", FORMS)
+def test_a_distance_that_overflows_is_within_no_relative_tolerance(form):
+    capture = record_script('build("kernel void k(global double *p) { *p = DBL_MAX; }").k(queue, (1,), None, ramp(2))')
+    reproducer = export(capture, 1, form, "--rel", 1.5)
+    source = reproducer / "kernel.cl" if form == "c" else reproducer
+    source.write_text(source.read_text().replace("= DBL_MAX", "= -DBL_MAX"))
+    assert not execute(reproducer, status=1).stderr
+
+
+@pytest.mark.parametrize("form", FORMS)
 def test_data_after_a_header_is_not_taken_for_padding(form):
     capture = record_script('''
 build("""typedef struct { char tag; int size; } header;

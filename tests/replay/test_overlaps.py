@@ -49,3 +49,15 @@ kernel(queue, (1024,), None, a, inner)
     execute(reproducer)
     lines = execute(reproducer, env=APART, status=1).stdout.splitlines()
     assert [line.split()[-1] for line in lines if line.startswith("call")] == ["DIFFERS", "DIFFERS", "match", "match"]
+
+
+@pytest.mark.parametrize("form", ["c", "python"])
+def test_a_reproducer_keeps_them_apart_beside_shared_memory(form):
+    path = record_script(SCRIPT + """
+kernel = build("kernel void k(global int *a, global int *b, global int *s) { *a += 7; *b *= 3; *s = 1; }").k
+shared = cl.csvm_empty(context, 4, np.int32)
+kernel(queue, (1,), None, a, inner, cl.SVM(shared))
+""")
+    reproducer = export(path, 1, form)
+    execute(reproducer)
+    assert "DIFFERS" in execute(reproducer, env=APART, status=1).stdout
