@@ -17,10 +17,9 @@ struct command {
 };
 
 /* Adds command_NAME to the table of commands, which the linker gathers. */
-#define COMMAND(name, place, summary)                                                                     \
-    __attribute__((used, section("clcap_commands"),                                                       \
-                   aligned(sizeof(void *)))) static struct command entry_##name = {#name, command_##name, \
-                                                                                   place, summary}
+#define COMMAND(name, place, summary)                                                                    \
+    [[gnu::used, gnu::section("clcap_commands")]] alignas(void *) static struct command entry_##name = { \
+        #name, command_##name, place, summary}
 
 #define HELP_CALLS                                                                                           \
     "CALLS is a number (7), a range (3-9 or 12-), a kernel name or glob, 'last' or a build (build:2), or a " \
