@@ -148,6 +148,8 @@ static void print_deed(FILE *out, const struct scene *scene, const struct log_en
         fprintf(out, "%s %s", memory, written ? "written" : "read");
     else if (invalid && text_ends(headline, "-only buffer"))
         print_forbidden(out, scene, written, text);
+    else if (log_entry_is_struct_copy(entry))
+        fputs("a struct with an uninitialised field is copied out of private memory", out);
     else if (text_starts(headline, "Uninitialized value written"))
         fprintf(out, "%s given an uninitialised value", memory);
     else if (text_starts(headline, "Controlflow"))

@@ -94,3 +94,8 @@ struct oclgrind_log oclgrind_log_parse(char *text)
     }
     return log;
 }
+
+bool log_entry_is_struct_copy(const struct log_entry *entry)
+{
+    return text_starts(entry->headline, "Uninitialized value written to private");
+}

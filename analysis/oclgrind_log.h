@@ -30,4 +30,7 @@ struct oclgrind_log {
 /* Cuts `text` into lines, to which the entries point. Free `entries`. */
 struct oclgrind_log oclgrind_log_parse(char *text);
 
+/* Whether a struct with unset bytes was copied out of private memory. Oclgrind names the copy's source. */
+bool log_entry_is_struct_copy(const struct log_entry *entry);
+
 #endif

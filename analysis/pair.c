@@ -174,7 +174,8 @@ void pair_compare(const struct recordings *recordings, struct pair *pair, struct
 {
     const uint64_t *numbers = pair->numbers;
     struct call *calls = pair->calls;
-    struct lazy_types types = {.typing = recordings->typing, .call = calls};
+    struct lazy_types partner = {.typing = recordings->typings[1], .call = &calls[1]};
+    struct lazy_types types = {.typing = recordings->typings[0], .call = calls, .partner = &partner};
     struct result result = {.number = numbers[0],
                             .other_number = numbers[1],
                             .kernel = "",
@@ -213,6 +214,7 @@ void pair_compare(const struct recordings *recordings, struct pair *pair, struct
     free(misfit);
     result_free(&result);
     typed_call_free(&types.typed);
+    typed_call_free(&partner.typed);
     for (int side = 0; side < 2; side++) {
         free((void *)versions[0][side].blobs);
         free((void *)versions[1][side].blobs);

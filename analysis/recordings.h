@@ -8,7 +8,7 @@
 struct recordings {
     const struct choice *choices[2]; /* all calls are paired; the first's selection picks those to compare */
     const char *names[2];
-    struct typing *typing; /* of the first */
+    struct typing *typings[2];
     struct tolerance tolerance;
     uint64_t shard, shards; /* only each `shards`-th result is given, from `shard`, counted from 0 */
 };

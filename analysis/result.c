@@ -20,8 +20,11 @@ void result_conclude(struct result *result, enum verdict verdict, const char *fo
 
 const struct typed_call *lazy_types_get(struct lazy_types *types)
 {
-    if (!types->typed.arguments)
-        typing_apply(types->typing, types->call, &types->typed);
+    if (types->typed.arguments)
+        return &types->typed;
+    typing_apply(types->typing, types->call, &types->typed);
+    if (types->partner)
+        typed_call_reconcile(&types->typed, lazy_types_get(types->partner), types->call->launch->n_arguments);
     return &types->typed;
 }
 

@@ -59,7 +59,8 @@ void result_conclude(struct result *result, enum verdict verdict, const char *fo
 struct lazy_types {
     struct typing *typing;
     const struct call *call;
-    struct typed_call typed; /* starts zeroed; the owner frees it */
+    struct typed_call typed;    /* starts zeroed; the owner frees it */
+    struct lazy_types *partner; /* the call of another capture that it is compared with, or null */
 };
 const struct typed_call *lazy_types_get(struct lazy_types *types);
 

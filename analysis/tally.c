@@ -52,7 +52,7 @@ static bool tally_floats(struct tally *tally, struct scale *scale, const struct 
     uint64_t ulp = finite ? value_distance(pair->expected, pair->actual) : 0;
     if (tolerance->given &&
         (error == 0 || (finite && (ulp <= tolerance->ulp || error <= tolerance->absolute ||
-                                   error <= tolerance->relative * fabs(expected))))) {
+                                   (isfinite(error) && error <= tolerance->relative * fabs(expected)))))) {
         tally->tolerated++;
         return false;
     }

@@ -139,6 +139,24 @@ bool type_has_padding(const Type__Type *type)
     return used < type->size;
 }
 
+bool type_has_bytes(const Type__Type *type)
+{
+    for (size_t i = 0; i < type->n_fields; i++)
+        if (type->fields[i]->scalar == TYPE__SCALAR__BYTE)
+            return true;
+    return false;
+}
+
+bool types_agree(const Type__Type *a, const Type__Type *b)
+{
+    bool same = a->size == b->size && a->n_fields == b->n_fields;
+    for (size_t i = 0; same && i < a->n_fields; i++) {
+        const Type__Field *x = a->fields[i], *y = b->fields[i];
+        same = x->offset == y->offset && x->scalar == y->scalar && x->count == y->count;
+    }
+    return same;
+}
+
 bool messages_equal(const void *a, const void *b)
 {
     size_t size = a ? protobuf_c_message_get_packed_size(a) : 0;

@@ -27,6 +27,12 @@ const Type__Field *type_dense_field(const Type__Type *type);
 bool type_has_floats(const Type__Type *type);
 bool type_has_padding(const Type__Type *type);
 
+/* Whether some part of it is of unknown meaning, as a union is. */
+bool type_has_bytes(const Type__Type *type);
+
+/* Whether two types have the same scalars at the same places, whatever their names. */
+bool types_agree(const Type__Type *a, const Type__Type *b);
+
 /* Whether two protobuf-c messages, such as types, hold the same. Either may be null. */
 bool messages_equal(const void *a, const void *b);
 

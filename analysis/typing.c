@@ -98,15 +98,13 @@ static bool fits(const Type__Signature *signature, const struct call *call)
     return true;
 }
 
-static const Type__Reply *find_signature(struct typing *typing, const struct call *call,
-                                         struct typed_call *typed)
+static void find_signature(struct typing *typing, const struct call *call, struct typed_call *typed)
 {
     size_t count = 0;
     uint64_t *builds = source_builds(typing->reader, call->kernel->build, &count);
-    const Type__Reply *home = nullptr;
     failure_set(&typed->why_not, count ? "the parser did not find the kernel in the source"
                                        : "the capture has no source for this program");
-    for (size_t b = 0; !home && b < count; b++) {
+    for (size_t b = 0; !typed->program && b < count; b++) {
         const Type__Reply *reply = parse_once(typing, builds[b], call->launch->device, &typed->why_not);
         for (size_t k = 0; reply && k < reply->n_kernels; k++) {
             if (strcmp(reply->kernels[k]->name, call->kernel->name) != 0)
@@ -117,27 +115,27 @@ static const Type__Reply *find_signature(struct typing *typing, const struct cal
             }
             typed->signature = reply->kernels[k];
             typed->source_build = builds[b];
-            home = reply;
+            typed->program = reply;
         }
     }
     free(builds);
-    return home;
 }
 
 static struct typed_argument type_argument(const struct call *call, const Type__Signature *signature,
                                            size_t index)
 {
     const Cap__Argument *argument = call->launch->arguments[index];
-    struct typed_argument typed = {"", "", nullptr, TYPE_UNKNOWN};
+    struct typed_argument typed = {"", "", nullptr, TYPE_UNKNOWN, nullptr};
     if (index < call->kernel->n_parameters) {
         const Cap__Parameter *parameter = call->kernel->parameters[index];
-        typed =
-            (struct typed_argument){parameter->name, parameter->type, told_type(parameter), TYPE_FROM_DRIVER};
+        typed = (struct typed_argument){parameter->name, parameter->type, told_type(parameter),
+                                        TYPE_FROM_DRIVER, nullptr};
     }
     if (signature) {
         const Type__Parameter *parameter = signature->parameters[index];
         typed.name = *parameter->name ? parameter->name : typed.name;
         typed.declared = *parameter->doubt && *typed.declared ? typed.declared : parameter->declared;
+        typed.doubt = *parameter->doubt ? parameter->doubt : nullptr;
         if (parameter->type) {
             typed.type = parameter->type;
             typed.origin = TYPE_FROM_SOURCE;
@@ -170,9 +168,10 @@ static const Type__Type *type_named(const Type__Reply *home, const char *text)
 }
 
 /* Fails if the override is not for this call. */
-static bool apply_override(const char *override, const Type__Reply *home, const struct call *call,
-                           struct typed_call *typed, struct failure *why)
+static bool apply_override(const char *override, const struct call *call, struct typed_call *typed,
+                           struct failure *why)
 {
+    const Type__Reply *home = typed->program;
     const char *equals = strchr(override, '=');
     if (!equals)
         return FAIL(why, "it should be ARG=TYPE, such as weights=float4 or 0=uint");
@@ -198,14 +197,12 @@ static bool apply_override(const char *override, const Type__Reply *home, const 
     return found;
 }
 
-static const Type__Reply *type_from_capture(struct typing *typing, const struct call *call,
-                                            struct typed_call *typed)
+static void type_from_capture(struct typing *typing, const struct call *call, struct typed_call *typed)
 {
     typing_apply_quickly(call, typed);
-    const Type__Reply *home = find_signature(typing, call, typed);
-    for (size_t i = 0; home && i < call->launch->n_arguments; i++)
+    find_signature(typing, call, typed);
+    for (size_t i = 0; typed->program && i < call->launch->n_arguments; i++)
         typed->arguments[i] = type_argument(call, typed->signature, i);
-    return home;
 }
 
 void typing_apply_quickly(const struct call *call, struct typed_call *typed)
@@ -218,9 +215,9 @@ void typing_apply_quickly(const struct call *call, struct typed_call *typed)
 void typing_apply(struct typing *typing, const struct call *call, struct typed_call *typed)
 {
     struct failure ignored;
-    const Type__Reply *home = type_from_capture(typing, call, typed);
+    type_from_capture(typing, call, typed);
     for (size_t i = 0; i < typing->override_count; i++)
-        apply_override(typing->overrides[i], home, call, typed, &ignored);
+        apply_override(typing->overrides[i], call, typed, &ignored);
 }
 
 bool typing_check(struct typing *typing, const struct choice *choice, struct failure *why)
@@ -234,8 +231,8 @@ bool typing_check(struct typing *typing, const struct choice *choice, struct fai
             if (!call_load(&call, typing->reader, number, why))
                 continue;
             if (call.launch->kernel != tried) {
-                applied = apply_override(typing->overrides[i], type_from_capture(typing, &call, &typed),
-                                         &call, &typed, why);
+                type_from_capture(typing, &call, &typed);
+                applied = apply_override(typing->overrides[i], &call, &typed, why);
                 typed_call_free(&typed);
             }
             tried = call.launch->kernel;
@@ -245,6 +242,23 @@ bool typing_check(struct typing *typing, const struct choice *choice, struct fai
             return FAIL(why, "--type %s: %s", typing->overrides[i], why->text);
     }
     return true;
+}
+
+void typed_call_reconcile(struct typed_call *typed, const struct typed_call *other, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct typed_argument *own = &typed->arguments[i];
+        const struct typed_argument *theirs = &other->arguments[i];
+        bool known = theirs->origin != TYPE_UNKNOWN;
+        if (own->origin == TYPE_UNKNOWN || own->origin == TYPE_FROM_USER ||
+            (known ? types_agree(own->type, theirs->type) : !type_has_padding(own->type)))
+            continue;
+        own->type = type_of_bytes();
+        own->origin = TYPE_UNKNOWN;
+        own->doubt = known
+                         ? "the two runs give it different types"
+                         : "the second run's type is unknown, and may have data where the first has padding";
+    }
 }
 
 void typed_call_free(struct typed_call *typed)
@@ -281,8 +295,6 @@ const char *argument_label(const struct typed_call *typed, size_t index)
 
 const char *argument_why_untyped(const struct typed_call *typed, size_t index)
 {
-    if (!typed->signature)
-        return typed->why_not.text;
-    const char *doubt = typed->signature->parameters[index]->doubt;
-    return *doubt ? doubt : "the source gives it no type";
+    const char *doubt = typed->arguments[index].doubt;
+    return doubt ? doubt : typed->signature ? "the source gives it no type" : typed->why_not.text;
 }

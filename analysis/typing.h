@@ -12,11 +12,13 @@ struct typed_argument {
     const char *declared;   /* its type as the source or the driver spells it, or "" */
     const Type__Type *type; /* of the value or of each element; bytes if the origin is TYPE_UNKNOWN */
     enum type_origin origin;
+    const char *doubt; /* why a type that was found is not used, or null */
 };
 
 struct typed_call {
     struct typed_argument *arguments;
     const Type__Signature *signature; /* null unless the source gave one that fits the call */
+    const Type__Reply *program;       /* all that the same parse found */
     uint64_t source_build;            /* where that was found */
     struct failure why_not;           /* why there is none */
 };
@@ -39,6 +41,9 @@ void typing_apply(struct typing *typing, const struct call *call, struct typed_c
 
 /* Without a parse: only what the driver told. */
 void typing_apply_quickly(const struct call *call, struct typed_call *typed);
+
+/* Keeps only the types that hold for both calls, which have `count` arguments. */
+void typed_call_reconcile(struct typed_call *typed, const struct typed_call *other, size_t count);
 
 void typed_call_free(struct typed_call *typed);
 

@@ -156,7 +156,7 @@ static int compare_captures(struct job *job)
         struct recordings recordings = {
             {&job->capture.choice, &other.choice},
             {distinct ? basename(first) : first, distinct ? basename(second) : second},
-            job->capture.typing,
+            {job->capture.typing, other.typing},
             job->wishes.tolerance,
             job->wishes.shard,
             job->wishes.shards};

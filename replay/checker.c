@@ -2,6 +2,7 @@
 #include "replay/checker.h"
 
 #include "base/clock.h"
+#include "replay/branches.h"
 #include "replay/simulator.h"
 
 #include <inttypes.h>
@@ -223,6 +224,16 @@ static void choose_local_size(Cap__Call *launch, struct result *result)
         text_append(&result->note, i ? "x" : "", "%" PRIu64, launch->local_size[i]);
 }
 
+static void note_branches(struct checker *checker, const struct call *call, struct result *result)
+{
+    char *macro = branches_find_macro(checker->reader, call, simulator_device(checker->simulator));
+    if (macro)
+        text_append(&result->note, "; ",
+                    "the source tests %s, so Oclgrind may have checked other lines than those that ran",
+                    macro);
+    free(macro);
+}
+
 static void conclude(struct checker *checker, const struct check *check, enum reach reach)
 {
     const struct simulation *simulation = &check->simulation;
@@ -244,6 +255,8 @@ static void conclude(struct checker *checker, const struct check *check, enum re
         result_conclude(result, VERDICT_RAN,
                         check->watched && reach == REACHED_GROUPS ? "only some work-groups" : nullptr);
     }
+    if (reach != REACHED_NOTHING)
+        note_branches(checker, call, result);
     result->checked = !check->watched;
     result->status = result->findings.count                                      ? EXIT_FOUND
                      : partly || verdict_status(result->verdict) == EXIT_TROUBLE ? EXIT_TROUBLE

@@ -52,6 +52,11 @@ struct simulator *simulator_create(struct fleet *fleet, struct failure *why)
     return simulator;
 }
 
+const Cap__Device *simulator_device(const struct simulator *simulator)
+{
+    return simulator->target->description;
+}
+
 static void close_lanes(struct simulator *simulator)
 {
     for (struct lane *lane = simulator->lanes; lane < simulator->lanes + PASSES; lane++) {
@@ -178,6 +183,29 @@ static bool is_news(const struct findings *findings, const struct log_entry *ent
            !text_starts(entry->headline, "Uninitialized value written to local");
 }
 
+/* Oclgrind knows the padding between a struct's members, but not that within them. */
+static bool has_padded_member(const Type__Type *type)
+{
+    for (size_t i = 0; i < type->n_fields; i++) {
+        const Type__Field *field = type->fields[i];
+        if (*field->path && ((field->form == TYPE__FIELD__FORM__VECTOR && field->count == 3) ||
+                             (strchr(field->path, '[') && type_has_padding(type))))
+            return true;
+    }
+    return type_has_bytes(type);
+}
+
+/* The log does not say which struct was copied, so any of the program's may be the one. */
+static bool may_be_padding(const struct log_entry *entry, const struct typed_call *typed)
+{
+    if (!log_entry_is_struct_copy(entry))
+        return false;
+    bool found = !typed->program;
+    for (size_t i = 0; !found && i < typed->program->n_named; i++)
+        found = has_padded_member(typed->program->named[i]);
+    return found;
+}
+
 /* Returns how many errors Oclgrind reported. */
 static size_t read_log(struct simulation *simulation, const struct outcome *outcome, enum pass pass)
 {
@@ -187,15 +215,25 @@ static size_t read_log(struct simulation *simulation, const struct outcome *outc
     struct scene scene = {simulation->simulator->fleet->reader, simulation->types->call, nullptr,
                           reply && reply->n_addresses == simulation->call->region_count ? reply->addresses
                                                                                         : nullptr};
+    const struct log_entry *doubtful = nullptr;
     for (size_t i = 0; i < log.count && !*simulation->trouble.text; i++) {
         const struct log_entry *entry = &log.entries[i];
         if (!entry->kind) {
             failure_set(&simulation->trouble, "Oclgrind cannot simulate the kernel: %s", entry->headline);
         } else if (is_news(findings, entry, pass)) {
             scene.typed = lazy_types_get(simulation->types);
-            findings_add_entry(findings, &scene, entry);
+            if (may_be_padding(entry, scene.typed))
+                doubtful = entry;
+            else
+                findings_add_entry(findings, &scene, entry);
         }
     }
+    if (doubtful && !*simulation->trouble.text)
+        failure_set(
+            &simulation->trouble,
+            "the struct copied at line %" PRIu32
+            " has unset bytes, which may be only the padding in a 3-component vector, a union or an array",
+            doubtful->actors->line);
     if (log.cut_short && !findings->count && !*simulation->trouble.text)
         failure_set(&simulation->trouble, "Oclgrind stopped reporting");
     findings->cut_short |= log.cut_short;

@@ -17,6 +17,7 @@ struct simulator;
 /* Fails if Oclgrind is not installed. */
 struct simulator *simulator_create(struct fleet *fleet, struct failure *why);
 void simulator_free(struct simulator *simulator);
+const Cap__Device *simulator_device(const struct simulator *simulator);
 
 /* The runs of one call. The caller sets the first group of fields, and zeroes the rest. */
 struct simulation {

@@ -217,6 +217,8 @@ json_object *json_of_result(const struct result *result)
     add_repeats(row, &result->repeats);
     if (result->comparison.tolerated)
         json_add_count(row, "tolerated", result->comparison.tolerated);
+    if (result->verdict == VERDICT_MATCH && result->comparison.padding_differs)
+        json_add_flag(row, "padding_differs", true);
     if (result->verdict != VERDICT_DIFFERS || result->is_build)
         return row;
     json_add_text(row, "reference", result->reference);

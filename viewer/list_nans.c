@@ -76,5 +76,7 @@ enum exit_status list_nans(const struct choice *choice, struct typing *typing, b
                  counted(skipped, "call"), first_skipped);
     if (!found && looked)
         complain("no new NaN or Inf in the outputs of %s", counted(looked, "call"));
-    return found ? EXIT_FOUND : skipped ? EXIT_TROUBLE : EXIT_WELL;
+    if (!found && !looked && !skipped)
+        complain("none of these calls has outputs to search");
+    return found ? EXIT_FOUND : skipped || !looked ? EXIT_TROUBLE : EXIT_WELL;
 }

@@ -23,7 +23,7 @@ bool memory_facts_find(struct memory_facts *facts, const struct reader *reader, 
     return !facts->change.values || extent_statistics(reader, blobs[1], &alone, &facts->statistics[1], why);
 }
 
-static void append_range(char **text, const struct statistics *statistics)
+static void append_range(char **text, const Type__Type *type, const struct statistics *statistics)
 {
     char *range = nullptr;
     bool special = statistics->nans || statistics->infinities;
@@ -38,7 +38,7 @@ static void append_range(char **text, const struct statistics *statistics)
     else if (statistics->has_range)
         text_append(&range, ", ", "%sfrom %s to %s", special ? "the rest " : "", lowest.text, highest.text);
     if (range)
-        text_append(text, "  ", "(%s)", range);
+        text_append(text, "  ", "(%s%s)", type_has_bytes(type) ? "apart from bytes of no type, " : "", range);
     free(range);
 }
 
@@ -57,7 +57,7 @@ static bool print_moment(const struct reader *reader, const struct memory_facts 
             text_append(&text, ", ", "%s", transient(element_text(extent->type, bytes, FIRST_ELEMENTS)));
     if (shown < count)
         text_append(&text, ", ", "...");
-    append_range(&text, statistics);
+    append_range(&text, extent->type, statistics);
     if (read)
         printf("       %s%-8s%s%s\n", color(DIM), after ? "after" : "before", color(PLAIN),
                text ? safe(text) : "");

@@ -55,7 +55,7 @@ static struct sample run_box(struct hunt *hunt, struct rig *rig, const struct bo
                              struct findings *findings)
 {
     struct inquiry *inquiry = hunt->inquiry;
-    struct lazy_types types = {inquiry->lab->typing, &hunt->call, *lazy_types_get(&inquiry->types)};
+    struct lazy_types types = {inquiry->lab->typing, &hunt->call, *lazy_types_get(&inquiry->types), nullptr};
     box_apply(hunt->call.launch, &hunt->grid, box);
     return lab_run_guarded(inquiry->lab, rig, &types, &hunt->trial, inquiry->limit, findings);
 }
@@ -302,7 +302,7 @@ static const struct witness *check_group(struct hunt *hunt, const struct witness
         sample = run_box(hunt, lab_rig(lab, fleet_oclgrind(&lab->fleet, &ignored)), &hunt->box, nullptr);
     if (sample.outputs) {
         struct trial plain = {};
-        struct lazy_types types = {lab->typing, &hunt->call, *lazy_types_get(&inquiry->types)};
+        struct lazy_types types = {lab->typing, &hunt->call, *lazy_types_get(&inquiry->types), nullptr};
         if (variant_split(&plain, &lab->fleet, &hunt->call, &hunt->grid))
             inquiry->lapse = find_lapse(lab, &types, &plain, &inquiry->answer->unchecked);
         trial_free(&plain);

@@ -235,7 +235,7 @@ void host_examine(const struct history *history, struct reader *reader, struct l
                   "whether it writes a rectangle that an unordered command or an open mapping uses");
     else
         lines_add(&answer->ruled_out, "unordered commands and open mappings");
-    char *overlaps = overlaps_remark(types);
+    char *overlaps = overlaps_remark(types, &(struct comparison){});
     if (overlaps)
         lines_add(&answer->evidence, "note: %s", overlaps);
     free(overlaps);

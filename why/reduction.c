@@ -165,7 +165,8 @@ static bool still_fails(struct test *test, bool vet)
 bool reduction_try(struct reduction *reduction, struct specimen candidate, bool vet)
 {
     struct failure ignored;
-    struct test test = {reduction, &candidate, {reduction->lab->typing, &candidate.call, reduction->typed}};
+    struct test test = {
+        reduction, &candidate, {reduction->lab->typing, &candidate.call, reduction->typed, nullptr}};
     bool fails =
         lab_time_left(reduction->lab) && call_assemble(&candidate.call, &ignored) && still_fails(&test, vet);
     reduction->tries++;
@@ -245,8 +246,9 @@ void reduction_run(struct reduction *reduction, bool with_cvise)
 
 bool reduction_is_clean(struct reduction *reduction)
 {
-    struct test test = {
-        reduction, &reduction->best, {reduction->lab->typing, &reduction->best.call, reduction->typed}};
+    struct test test = {reduction,
+                        &reduction->best,
+                        {reduction->lab->typing, &reduction->best.call, reduction->typed, nullptr}};
     struct result result = simulate(&test);
     bool clean = result.status == EXIT_WELL;
     result_free(&result);

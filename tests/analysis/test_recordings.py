@@ -10,10 +10,10 @@ ADD = ("kernel void add(global int *a, int k) { a[get_global_id(0)] += k + BIAS 
        "kernel void other(global int *a) {}\n")
 
 
-def pair(declaration, first, second):
-    """Two captures with the same inputs, whose outputs are these arrays."""
-    for name, data in ("a", first), ("b", second):
-        source = (f"{declaration};\nconstant uchar bytes[] = {{{','.join(map(str, data.tobytes()))}}};\n"
+def pair(declaration, first, second, revised=None):
+    """Two captures with the same inputs, whose outputs are these arrays. The second may declare T anew."""
+    for name, data, kind in ("a", first, declaration), ("b", second, revised or declaration):
+        source = (f"{kind};\nconstant uchar bytes[] = {{{','.join(map(str, data.tobytes()))}}};\n"
                   "kernel void k(global T *out) { ((global uchar *)out)[get_global_id(0)] = bytes[get_global_id(0)]; }")
         capture(source, ("k", data.nbytes, None, np.zeros(data.nbytes, "u1")), to=f"{name}.clcap")
 
@@ -52,6 +52,24 @@ def test_no_tolerance_excuses_an_integer_or_a_new_nan():
          np.array([(2, 1), (2, np.nan)], kind))
     (difference,) = diff("--abs", "1e30", "--ulp", 2**40, "--rel", "1e9")[0]["differences"]
     assert (difference["differing"], difference["new_nans"], difference["first"]["field"]) == (2, 1, ".count")
+
+
+def test_a_distance_that_overflows_is_within_no_relative_tolerance():
+    largest = np.finfo("f8").max
+    pair("typedef double T", np.float64([largest]), np.float64([-largest]))
+    assert diff("--rel", 1.5)[0]["verdict"] == "differs"
+
+
+@pytest.mark.parametrize("revised, verdict", [
+    ("typedef struct { long id; int count; } T", "match"),
+    ("typedef struct { long x; int n, flags; } T", "differs"),
+    ("typedef struct { long x, n; } T", "differs"),
+    ("typedef void T", "differs"),
+])
+def test_padding_must_be_padding_in_both_runs(revised, verdict):
+    pair("typedef struct { long x; int n; } T", np.int32([1, 0, 2, 0]), np.int32([1, 0, 2, 99]), revised)
+    (row,) = diff(status=int(verdict == "differs"))
+    assert (row["verdict"], row.get("padding_differs", False)) == (verdict, verdict == "match")
 
 
 def test_nan_payloads_and_signs_of_zero_are_named():

@@ -59,10 +59,10 @@ static void expect_no_difference(void *, const struct result *results, size_t)
 
 static void compare_with_itself(const struct choice *choice)
 {
-    struct recordings recordings = {
-        {choice, choice}, {"a", "b"}, typing_open(choice->reader, nullptr, 0), .shards = 1};
+    struct typing *typing = typing_open(choice->reader, nullptr, 0);
+    struct recordings recordings = {{choice, choice}, {"a", "b"}, {typing, typing}, .shards = 1};
     recordings_compare(&recordings, (struct result_sink){expect_no_difference, nullptr});
-    typing_close(recordings.typing);
+    typing_close(typing);
 }
 
 static void look_at_calls(struct reader *reader)

@@ -155,6 +155,34 @@ def test_an_unset_value_counts_when_it_leaves_local_memory():
     assert [[finding["line"] for finding in row["findings"]] for row in found] == [[], [2]]
 
 
+def test_an_unset_field_of_a_copied_struct_counts_and_its_padding_does_not():
+    source = """typedef struct { char kind; float mass; } body;
+    kernel void k(global body *a, int whole) { body b; b.kind = 1; if (whole) b.mass = 2;
+        *a = b; }"""
+    whole, unset = check(capture(source, *(("k", 1, 1, ints(), np.int32(whole)) for whole in (1, 0))))
+    (finding,) = unset["findings"]
+    assert not whole["findings"] and finding["line"] == 3 and "uninitialised field" in finding["message"]
+
+
+@pytest.mark.parametrize("member, setting", [
+    ("float3 m", "b.m = (float3)(n, 0, 0)"),
+    ("union { char c; int i; } m", "b.m.c = n"),
+    ("struct { char c; int i; } m[1]", "b.m[0].c = b.m[0].i = n"),
+])
+def test_padding_inside_a_member_is_no_finding_and_no_pass(member, setting):
+    source = f"typedef struct {{ {member}; }} S; kernel void k(global S *a, int n) {{ S b; {setting};\n*a = b; }}"
+    (row,) = check(capture(source, ("k", 1, 1, ints(), np.int32(1))), status=2)
+    assert not row["findings"] and "not checked: the struct copied at line 2" in row["reason"]
+
+
+@pytest.mark.parametrize("condition, macro", [("__OPENCL_VERSION__ >= 200", "__OPENCL_VERSION__"),
+                                              ("defined(cl_khr_fp64)", None)])
+def test_a_branch_that_oclgrind_may_not_take_is_named(condition, macro):
+    source = f"kernel void k(global int *a) {{\n#if {condition}\n*a = 7;\n#endif\n}}"
+    (row,) = check(capture(source, ("k", 1, 1, ints()), on="pocl"), status=0)
+    assert f"the source tests {macro}," in row["note"] if macro else "note" not in row
+
+
 def test_a_buffer_larger_than_one_upload_is_initialised():
     path = capture("kernel void k(global int *a) { a[0] += a[4999999]; }", ("k", 1, 1, ints(5000000)))
     assert not check(path, status=0)[0]["findings"]

@@ -38,6 +38,13 @@ def test_the_call_that_brings_in_a_nan_comes_first(path):
     assert "no new NaN or Inf" in clcap("list", path, "idle", "--nan").stderr
 
 
+def test_a_union_is_not_called_clean():
+    source = "typedef struct { int n; union { float f; int i; } u; } S; kernel void k(global S *s) { s->u.f = NAN; }"
+    path = capture(source, ("k", 1, 1, np.zeros(2, "i4")), to="union.clcap")
+    assert "could not be searched" in clcap("list", path, "--nan", status=2).stderr
+    assert "(apart from bytes of no type, all 0)" in clcap("show", path, 1).stdout
+
+
 def test_a_buffer_of_unknown_type_is_not_called_clean(path):
     assert "could not be searched" in clcap("list", path, 5, "--nan", status=2).stderr
     assert rows("list", path, 5, "--nan", "--type", "a=float", status=1)[0]["call"] == 5
