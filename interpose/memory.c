@@ -110,7 +110,6 @@ static void attach_to_parent(struct memory *memory, struct origin origin)
     memory->offset = parent->offset + origin.offset;
     if (memory->is_image && root->kind == CAP__REGION__KIND__BUFFER) {
         Cap__Image *image = &memory->image;
-        memory_note_use(root);
         size_t pitch = parent->is_image ? parent->image.row_pitch : origin.row_pitch;
         image->row_pitch = pitch && image->rows > 1 ? pitch : image->width * image->pixel_size;
         memory->size = image->row_pitch * image->rows * image->slices;

@@ -16,7 +16,7 @@ struct memory {
     const char *unsupported; /* why it cannot be recorded, or null */
     bool pins_root;          /* it has retained the root's handle, so that clcap may use that */
 
-    atomic_bool used; /* a command or launch has named this very object, or an image is made from it */
+    atomic_bool used; /* a command or launch has named this very object, or an image on it */
 
     /* Of a root only. */
     Cap__Region__Kind kind;
@@ -60,7 +60,8 @@ bool memory_is_alive(const struct memory *memory);
 static inline void memory_note_use(struct memory *memory)
 {
     if (memory)
-        atomic_store_explicit(&memory->used, true, memory_order_release);
+        atomic_store_explicit(memory->is_image ? &memory->root->used : &memory->used, true,
+                              memory_order_release);
 }
 
 /* Adds its creation or release to the history. */

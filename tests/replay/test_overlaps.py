@@ -61,3 +61,15 @@ kernel(queue, (1,), None, a, inner, cl.SVM(shared))
     reproducer = export(path, 1, form)
     execute(reproducer)
     assert "DIFFERS" in execute(reproducer, env=APART, status=1).stdout
+
+
+def test_an_image_on_the_parent_counts_once_it_is_used():
+    path = record_script(SCRIPT + """
+form = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.UNSIGNED_INT8)
+image = cl.Image(context, cl.mem_flags.READ_ONLY, form, (4096,), buffer=parent)
+kernel(queue, (1024,), None, a, inner)
+build("kernel void k(global int *a, global int *b, read_only image1d_buffer_t p) { *a += 7; *b *= 3; }").k(
+    queue, (1,), None, a, inner, image)
+""")
+    assert verdicts(path) == ["match", "match"]
+    assert verdicts(path, env=APART, status=1) == ["differs", "match"]
