@@ -64,7 +64,7 @@ struct extent *extents_of_call(const struct call *call, const struct typed_call 
 bool extent_uncover_padding(struct extent *extent)
 {
     uint64_t rest = extent->size % extent->type->size;
-    if (!rest || !type_has_padding(extent->type))
+    if ((!rest && !extent->type->causes) || !type_has_padding(extent->type))
         return false;
     extent->size -= rest;
     extent->type = type_of_bytes();

@@ -26,8 +26,9 @@ static inline uint64_t extent_elements(const struct extent *extent)
     return extent->size / extent->type->size;
 }
 
-/* A buffer that is no array of its type, such as a header and what follows, may have data where the type has
- * padding. Turns the whole elements of such an extent into bytes, and returns whether it did. */
+/* There may be data where a type has padding: if the buffer is no array of it, such as a header and what
+ * follows, or if a device may lay it out otherwise. Turns the whole elements of such an extent into bytes,
+ * and returns whether it did. */
 bool extent_uncover_padding(struct extent *extent);
 
 /* "totals", "arg2" or "the memory behind table"; for the caller to free. */

@@ -48,7 +48,6 @@ bool nans_find(struct nan_births *births, const struct reader *reader, const str
     for (const struct extent *extent = extents; searched && extent && extent < extents + count; extent++) {
         struct tally tally = {};
         births->untyped |= extent->argument >= 0 && type_has_bytes(extent->type) &&
-                           typed->arguments[extent->argument].origin != TYPE_FROM_USER &&
                            before[extent->region] != after[extent->region];
         if (type_has_floats(extent->type))
             searched = compare_extent(&tally, extent, (struct version){reader, before},

@@ -79,6 +79,9 @@ static void add_arguments(Type__Request *request, const char *options, const Cap
     for (size_t i = 0; i < COUNT(fixed); i++)
         add_argument(request, COPY(fixed[i]));
     add_device_macros(request, device);
+    for (size_t i = 0; strstr(options, "-cl-std=CL3.0") && i < device->n_features; i++)
+        if (is_identifier(device->features[i]))
+            add_argument(request, FORMAT("-D%s=1", device->features[i]));
     add_options(request, options, OPTION_MATH);
     for (size_t i = 0; i < device->n_variables; i++)
         for (size_t k = 0; k < COUNT(variables); k++)

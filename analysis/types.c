@@ -149,6 +149,9 @@ bool type_has_bytes(const Type__Type *type)
 
 bool types_agree(const Type__Type *a, const Type__Type *b)
 {
+    const Type__Field *left = type_dense_field(a), *right = type_dense_field(b);
+    if (left && right)
+        return left->scalar == right->scalar;
     bool same = a->size == b->size && a->n_fields == b->n_fields;
     for (size_t i = 0; same && i < a->n_fields; i++) {
         const Type__Field *x = a->fields[i], *y = b->fields[i];

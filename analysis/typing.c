@@ -250,7 +250,7 @@ void typed_call_reconcile(struct typed_call *typed, const struct typed_call *oth
         struct typed_argument *own = &typed->arguments[i];
         const struct typed_argument *theirs = &other->arguments[i];
         bool known = theirs->origin != TYPE_UNKNOWN;
-        if (own->origin == TYPE_UNKNOWN || own->origin == TYPE_FROM_USER ||
+        if (own->origin == TYPE_UNKNOWN ||
             (known ? types_agree(own->type, theirs->type) : !type_has_padding(own->type)))
             continue;
         own->type = type_of_bytes();

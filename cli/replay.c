@@ -153,16 +153,18 @@ static int compare_captures(struct job *job)
         outputs_open(&outputs, &job->wishes, &job->capture, nullptr, request->json, false)) {
         const char *first = job->capture.path, *second = other.path;
         bool distinct = strcmp(basename(first), basename(second)) != 0;
+        struct typing *typing = typing_open(other.reader, request->types, request->type_count);
         struct recordings recordings = {
             {&job->capture.choice, &other.choice},
             {distinct ? basename(first) : first, distinct ? basename(second) : second},
-            {job->capture.typing, other.typing},
+            {job->capture.typing, typing},
             job->wishes.tolerance,
             job->wishes.shard,
             job->wishes.shards};
         if (outputs.page)
             page_name_other(outputs.page, second);
         recordings_compare(&recordings, outputs_sink(&outputs));
+        typing_close(typing);
     }
     return capture_close(&other, outputs_close(&outputs));
 }

@@ -2,7 +2,6 @@
 #include "replay/checker.h"
 
 #include "base/clock.h"
-#include "replay/branches.h"
 #include "replay/simulator.h"
 
 #include <inttypes.h>
@@ -224,14 +223,25 @@ static void choose_local_size(Cap__Call *launch, struct result *result)
         text_append(&result->note, i ? "x" : "", "%" PRIu64, launch->local_size[i]);
 }
 
-static void note_branches(struct checker *checker, const struct call *call, struct result *result)
+static void note_branches(struct checker *checker, struct lazy_types *types, struct result *result)
 {
-    char *macro = branches_find_macro(checker->reader, call, simulator_device(checker->simulator));
-    if (macro)
+    struct failure ignored;
+    const Cap__Device *own = simulator_device(checker->simulator),
+                      *recorded = reader_definition(checker->reader, RECORD_DEVICE,
+                                                    types->call->launch->device, &ignored);
+    const Type__Reply *program = recorded && strcmp(recorded->platform_name, own->platform_name) != 0
+                                     ? lazy_types_get(types)->program
+                                     : nullptr;
+    for (size_t i = 0; program && !result->steering && i < program->n_tested; i++) {
+        const char *macro = program->tested[i];
+        if (!text_starts(macro, "cl_") ||
+            text_has_word(recorded->extensions, macro) != text_has_word(own->extensions, macro))
+            result->steering = macro;
+    }
+    if (result->steering)
         text_append(&result->note, "; ",
                     "the source tests %s, so Oclgrind may have checked other lines than those that ran",
-                    macro);
-    free(macro);
+                    result->steering);
 }
 
 static void conclude(struct checker *checker, const struct check *check, enum reach reach)
@@ -256,7 +266,7 @@ static void conclude(struct checker *checker, const struct check *check, enum re
                         check->watched && reach == REACHED_GROUPS ? "only some work-groups" : nullptr);
     }
     if (reach != REACHED_NOTHING)
-        note_branches(checker, call, result);
+        note_branches(checker, simulation->types, result);
     result->checked = !check->watched;
     result->status = result->findings.count                                      ? EXIT_FOUND
                      : partly || verdict_status(result->verdict) == EXIT_TROUBLE ? EXIT_TROUBLE

@@ -192,15 +192,19 @@ static bool has_padded_member(const Type__Type *type)
                              (strchr(field->path, '[') && type_has_padding(type))))
             return true;
     }
-    return type_has_bytes(type);
+    return type->n_fields > 1 && type_has_bytes(type);
 }
 
 /* The log does not say which struct was copied, so any of the program's may be the one. */
-static bool may_be_padding(const struct log_entry *entry, const struct typed_call *typed)
+static bool may_be_padding(const struct log_entry *entry, const struct scene *scene)
 {
+    const struct typed_call *typed = scene->typed;
     if (!log_entry_is_struct_copy(entry))
         return false;
     bool found = !typed->program;
+    for (size_t i = 0; !found && i < scene->call->launch->n_arguments; i++)
+        found = argument_has_memory(scene->call->launch->arguments[i]) &&
+                type_has_bytes(typed->arguments[i].type);
     for (size_t i = 0; !found && i < typed->program->n_named; i++)
         found = has_padded_member(typed->program->named[i]);
     return found;
@@ -222,7 +226,7 @@ static size_t read_log(struct simulation *simulation, const struct outcome *outc
             failure_set(&simulation->trouble, "Oclgrind cannot simulate the kernel: %s", entry->headline);
         } else if (is_news(findings, entry, pass)) {
             scene.typed = lazy_types_get(simulation->types);
-            if (may_be_padding(entry, scene.typed))
+            if (may_be_padding(entry, &scene))
                 doubtful = entry;
             else
                 findings_add_entry(findings, &scene, entry);

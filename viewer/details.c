@@ -145,6 +145,9 @@ void print_details(FILE *out, int indent, const struct result *result)
         int argument = difference->extent.argument;
         if (argument >= 0 && result->typed->arguments[argument].origin == TYPE_UNKNOWN)
             untyped = argument_why_untyped(result->typed, argument);
+        else if (argument >= 0 && difference->extent.type != result->typed->arguments[argument].type &&
+                 result->typed->arguments[argument].type->causes)
+            untyped = "its layout depends on an #if, so that its padding may be data";
     }
     if (untyped)
         fprintf(out, "%*sshown as bytes, since %s; give the type with --type ARG=TYPE\n", indent, "",

@@ -77,6 +77,6 @@ enum exit_status list_nans(const struct choice *choice, struct typing *typing, b
     if (!found && looked)
         complain("no new NaN or Inf in the outputs of %s", counted(looked, "call"));
     if (!found && !looked && !skipped)
-        complain("none of these calls has outputs to search");
+        complain("none of these calls is complete, so there are no outputs to search");
     return found ? EXIT_FOUND : skipped || !looked ? EXIT_TROUBLE : EXIT_WELL;
 }

@@ -245,6 +245,9 @@ void check_oclgrind(struct inquiry *inquiry)
     } else if (inquiry->oclgrind_clean) {
         lines_add(&answer->ruled_out, "bad accesses, races and uninitialised values under Oclgrind%s",
                   result.coverage ? transient(FORMAT(", which %s", result.coverage)) : "");
+        if (result.steering)
+            lines_add(&answer->unchecked,
+                      "under Oclgrind: lines that only the device builds, by a test of %s", result.steering);
     } else {
         inquiry->hurried |= strstr(reason, "--budget") != nullptr;
         lines_add(&answer->unchecked, "under Oclgrind: %s",

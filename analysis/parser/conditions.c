@@ -2,132 +2,192 @@
 
 #include "base/directives.h"
 #include "base/must.h"
-#include "format/table.h"
 
-#include <ctype.h>
-
-/* The specification, the device's record or another language decides these. */
-static const char SETTLED[] =
-    "__OPENCL_VERSION__ __OPENCL_CPP_VERSION__ __IMAGE_SUPPORT__ __ENDIAN_LITTLE__ __FAST_RELAXED_MATH__ "
-    "__NV_CL_C_VERSION __AMD__ POCL_DEVICE_ADDRESS_BITS __cplusplus __CUDACC__ __HIPCC__ __METAL_VERSION__ "
-    "__has_include __LINE__ __FILE__ __COUNTER__ __VA_ARGS__";
-
-struct macro {
-    char *name;
-    char *bodies; /* of all its definitions, in whichever branch; null if it has none */
-    bool given;   /* by an option */
-    bool tested, valued;
-    UT_hash_handle hh;
+struct place {
+    CXFile file;
+    unsigned offset;
 };
 
-struct scan {
+/* From an #if to its #endif; or all of a header, which depends on what its #include does. */
+struct chain {
+    struct place start, inclusion;
+    unsigned end;
+    char *tests; /* of all its branches */
+    bool has_else;
+    causes causes;
+};
+
+struct definition {
+    struct macro *macro;
+    struct place place;
+};
+
+struct conditions {
     CXTranslationUnit unit;
-    struct macro *macros;
-    struct macro **valued; /* in the order found */
-    size_t valued_count;
+    struct macros *macros;
+    struct chain *chains, **varying; /* the latter have causes */
+    struct definition *definitions;
+    size_t chain_count, varying_count, definition_count;
 };
 
-static size_t name_length(const char *text)
+/* Stands for #pragma pack, which bears on every type. */
+static const char PACKING[] = "pack";
+
+static struct place place_of(CXSourceLocation location)
 {
-    size_t length = 0;
-    while (isalnum((unsigned char)text[length]) || text[length] == '_')
-        length++;
-    return length;
+    struct place place = {};
+    clang_getExpansionLocation(location, &place.file, nullptr, nullptr, &place.offset);
+    return place;
 }
 
-static struct macro *macro_at(struct scan *scan, const char *text)
+static void note_test(struct chain *chain, const struct directive *directive)
 {
-    struct macro *macro = nullptr;
-    size_t length = name_length(text);
-    HASH_FIND(hh, scan->macros, text, length, macro);
-    if (!macro) {
-        macro = NEW(struct macro);
-        macro->name = must(strndup(text, length));
-        HASH_ADD_KEYPTR(hh, scan->macros, macro->name, length, macro);
+    text_append(&chain->tests, ";", "%s%s", text_ends(directive->keyword, "def") ? "defined " : "",
+                directive->rest);
+}
+
+static void scan_text(struct conditions *all, CXFile file, const char *text, size_t size)
+{
+    size_t *open = nullptr, depth = 0;
+    struct directive directive, previous = {};
+    for (size_t position = 0; directive_next(text, size, &position, &directive); previous = directive) {
+        const char *keyword = directive.keyword;
+        struct place here = {file, directive.offset};
+        if (text_has_word("define undef", keyword) ||
+            (!strcmp(keyword, "pragma") && text_starts(directive.rest, PACKING))) {
+            struct macro *macro = macros_define(all->macros, directive.rest, &previous);
+            APPEND(all->definitions, all->definition_count, (struct definition){macro, here});
+        } else if (text_starts(keyword, "if")) {
+            APPEND(open, depth, all->chain_count);
+            APPEND(all->chains, all->chain_count, (struct chain){.start = here, .end = size});
+            note_test(&all->chains[all->chain_count - 1], &directive);
+        } else if (depth && text_starts(keyword, "el")) {
+            all->chains[open[depth - 1]].has_else = true;
+            note_test(&all->chains[open[depth - 1]], &directive);
+        } else if (depth && !strcmp(keyword, "endif")) {
+            all->chains[open[--depth]].end = directive.offset;
+        }
     }
-    return macro;
+    free(open);
 }
 
-static struct macro *note_definition(struct scan *scan, const char *text)
+static void scan_file(CXFile file, CXSourceLocation *stack, unsigned depth, CXClientData data)
 {
-    struct macro *macro = macro_at(scan, text);
-    text_append(&macro->bodies, "", "%s", text + name_length(text));
-    return macro;
-}
-
-static void note_condition(struct scan *scan, const char *text, bool after_defined)
-{
-    for (size_t length; *text; text += length ? length : 1) {
-        if (!(length = name_length(text)))
-            continue;
-        struct macro *macro = macro_at(scan, text);
-        if (!after_defined && !macro->valued)
-            APPEND(scan->valued, scan->valued_count, macro);
-        macro->tested = true;
-        macro->valued |= !after_defined;
-        after_defined = !strcmp(macro->name, "defined");
-    }
-}
-
-static void scan_file(CXFile file, CXSourceLocation *, unsigned, CXClientData data)
-{
-    struct scan *scan = data;
+    struct conditions *all = data;
     size_t size = 0;
-    const char *text = clang_getFileContents(scan->unit, file, &size);
-    if (!text || clang_Location_isInSystemHeader(clang_getLocationForOffset(scan->unit, file, 0)))
+    const char *text = clang_getFileContents(all->unit, file, &size);
+    if (!text || clang_Location_isInSystemHeader(clang_getLocationForOffset(all->unit, file, 0)))
         return;
-    struct directive directive;
-    for (size_t position = 0; directive_next(text, size, &position, &directive);)
-        if (!strcmp(directive.keyword, "define"))
-            note_definition(scan, directive.rest);
-        else if (text_starts(directive.keyword, "if") || text_starts(directive.keyword, "elif"))
-            note_condition(scan, directive.rest, text_ends(directive.keyword, "def"));
+    if (depth)
+        APPEND(
+            all->chains, all->chain_count,
+            (struct chain){.start = {file, 0}, .inclusion = place_of(*stack), .end = size, .has_else = true});
+    scan_text(all, file, text, size);
 }
 
-/* Returns the language version that the program chose, or null. */
-static const char *scan_options(struct scan *scan, const Type__Request *request)
+static bool overlaps(const struct chain *chain, struct place start, unsigned end)
 {
-    const char *version = nullptr;
-    for (size_t i = 0, versions = 0; i < request->n_arguments; i++) {
-        const char *option = request->arguments[i];
-        /* The first is clcap's default. */
-        if (text_starts(option, "-cl-std=") && versions++)
-            version = option + strlen("-cl-std=");
-        if (text_starts(option, "-D") || text_starts(option, "-U"))
-            note_definition(scan,
-                            option[2] || i + 1 == request->n_arguments ? option + 2 : request->arguments[++i])
-                ->given = true;
+    return chain->start.offset <= end && start.offset <= chain->end &&
+           clang_File_isEqual(chain->start.file, start.file);
+}
+
+/* A chain of one branch that holds the kernel was taken, wherever the kernel runs. */
+static causes causes_between(const struct conditions *all, struct place start, unsigned end,
+                             struct place kernel)
+{
+    causes found = 0;
+    for (size_t i = 0; i < all->varying_count; i++) {
+        const struct chain *chain = all->varying[i];
+        if (overlaps(chain, start, end) && (chain->has_else || !overlaps(chain, kernel, kernel.offset)))
+            found |= chain->causes;
     }
-    return version;
+    return found;
 }
 
-static bool is_open(const struct macro *macro, const char *version)
+static causes causes_at(const struct conditions *all, struct place place)
 {
-    const char *name = macro->name;
-    bool guard = macro->bodies && !*macro->bodies;
-    if (!macro->tested || macro->given || guard || text_has_word(SETTLED, name))
-        return false;
-    if (!strcmp(name, "__OPENCL_C_VERSION__"))
-        return !version;
-    /* Before 3.0, some drivers define the feature macros and some do not. */
-    if (text_starts(name, "__opencl_c_"))
-        return !version || strcmp(version, "CL3.0") != 0;
-    return text_starts(name, "__") || text_starts(name, "POCL_") || text_starts(name, "FP_FAST_");
+    return causes_between(all, place, place.offset, (struct place){});
 }
 
-struct open_macro *conditions_open_macros(CXTranslationUnit unit, const Type__Request *request, size_t *count)
+/* Returns whether some macro gained a cause, which may give a chain one. */
+static bool spread(struct conditions *all)
 {
-    struct scan scan = {.unit = unit};
-    const char *version = scan_options(&scan, request);
-    clang_getInclusions(unit, scan_file, &scan);
-    for (size_t i = 0; i < scan.valued_count; i++)
-        if (scan.valued[i]->bodies)
-            note_condition(&scan, scan.valued[i]->bodies, false);
-    free(scan.valued);
-    struct open_macro *open = nullptr;
-    *count = 0;
-    for (const struct macro *macro = scan.macros; macro; macro = macro->hh.next)
-        if (is_open(macro, version))
-            APPEND(open, *count, (struct open_macro){macro->name, macro->valued});
-    return open;
+    bool gained = false;
+    for (size_t i = 0; i < all->chain_count; i++) {
+        struct chain *chain = &all->chains[i];
+        causes found =
+            chain->tests ? macros_test(all->macros, chain->tests) : causes_at(all, chain->inclusion);
+        if (found && !chain->causes)
+            APPEND(all->varying, all->varying_count, chain);
+        chain->causes = found;
+    }
+    for (size_t i = 0; i < all->definition_count; i++)
+        gained |= macro_add_causes(all->definitions[i].macro, causes_at(all, all->definitions[i].place));
+    return gained;
+}
+
+struct conditions *conditions_find(CXTranslationUnit unit, struct macros *macros)
+{
+    struct conditions *all = NEW(struct conditions);
+    *all = (struct conditions){.unit = unit, .macros = macros};
+    clang_getInclusions(unit, scan_file, all);
+    while (spread(all))
+        continue;
+    return all;
+}
+
+struct trace {
+    const struct conditions *all;
+    struct place kernel;
+    CXCursorSet seen;
+    causes found;
+};
+
+static void trace_declaration(struct trace *trace, CXCursor declaration);
+
+static enum CXChildVisitResult trace_reference(CXCursor cursor, CXCursor, CXClientData trace)
+{
+    enum CXCursorKind kind = clang_getCursorKind(cursor);
+    if (kind == CXCursor_TypeRef || kind == CXCursor_DeclRefExpr) {
+        CXCursor definition = clang_getCursorDefinition(cursor);
+        /* A constant's value depends on those before it. */
+        trace_declaration(trace, clang_getCursorKind(definition) == CXCursor_EnumConstantDecl
+                                     ? clang_getCursorSemanticParent(definition)
+                                     : definition);
+    }
+    return CXChildVisit_Recurse;
+}
+
+static void trace_declaration(struct trace *trace, CXCursor declaration)
+{
+    if (clang_Cursor_isNull(declaration) ||
+        clang_Location_isInSystemHeader(clang_getCursorLocation(declaration)) ||
+        !clang_CXCursorSet_insert(trace->seen, declaration))
+        return;
+    CXSourceRange extent = clang_getCursorExtent(declaration);
+    struct place start = place_of(clang_getRangeStart(extent)), end = place_of(clang_getRangeEnd(extent));
+    size_t size = 0;
+    const char *text = start.file ? clang_getFileContents(trace->all->unit, start.file, &size) : nullptr;
+    if (!text || start.offset >= size)
+        return;
+    size_t last = clang_File_isEqual(start.file, end.file) && end.offset >= start.offset ? end.offset : size;
+    /* Where a macro writes the declaration, its end is that macro's start. An attribute may follow it. */
+    if (last == start.offset || clang_getCursorKind(declaration) != CXCursor_ParmDecl)
+        last += strcspn(text + last, ";{");
+    char *words = must(strndup(text + start.offset, last - start.offset));
+    trace->found |=
+        causes_between(trace->all, start, last, trace->kernel) | macros_use(trace->all->macros, words);
+    free(words);
+    clang_visitChildren(declaration, trace_reference, trace);
+}
+
+causes conditions_of(const struct conditions *conditions, CXCursor declaration, CXCursor kernel)
+{
+    if (!conditions->varying_count)
+        return 0;
+    struct trace trace = {conditions, place_of(clang_getCursorLocation(kernel)), clang_createCXCursorSet(),
+                          macros_use(conditions->macros, PACKING)};
+    trace_declaration(&trace, declaration);
+    clang_disposeCXCursorSet(trace.seen);
+    return trace.found;
 }

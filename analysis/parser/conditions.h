@@ -1,18 +1,18 @@
-/* Finds the macros that steer a source's #if lines and that a driver's compiler may define as it likes. */
+/* Finds the parts of a source that may be built otherwise by another device or compiler: the #if chains that
+ * test their macros, and all that uses a macro defined in one. It evaluates nothing, so it errs towards more.
+ */
 #ifndef ANALYSIS_PARSER_CONDITIONS_H
 #define ANALYSIS_PARSER_CONDITIONS_H
 
-#include "analysis/types.pb-c.h"
+#include "analysis/parser/macros.h"
 
 #include <clang-c/Index.h>
 
-struct open_macro {
-    const char *name;
-    bool valued; /* its value may count, and not only whether it is defined */
-};
-
 /* Never freed: the parser ends after one answer. */
-struct open_macro *conditions_open_macros(CXTranslationUnit unit, const Type__Request *request,
-                                          size_t *count);
+struct conditions *conditions_find(CXTranslationUnit unit, struct macros *macros);
+
+/* What may change a declaration, or one that it refers to. `kernel` is known to exist, and may be a null
+ * cursor. */
+causes conditions_of(const struct conditions *conditions, CXCursor declaration, CXCursor kernel);
 
 #endif

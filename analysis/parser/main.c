@@ -1,5 +1,6 @@
 /* clcap-parser: gives the kernels and types of a source text, with libclang. It is a process of its own
  * because libclang crashes drivers, and may crash on a stranger's source. Only clcap starts it. */
+#include "analysis/parser/conditions.h"
 #include "analysis/parser/doubts.h"
 #include "analysis/parser/flatten.h"
 #include "analysis/parser/overlay.h"
@@ -8,7 +9,21 @@
 
 #include <unistd.h>
 
-static void add_kernel(Type__Reply *reply, CXCursor cursor, const char *main_file)
+struct walk {
+    Type__Reply *reply;
+    const char *main_file;
+    const struct conditions *conditions; /* null in a parse that only tries another way */
+};
+
+static Type__Type *find_type(const struct walk *walk, CXType type, CXCursor declaration, CXCursor kernel)
+{
+    Type__Type *flat = flatten_type(type);
+    if (flat && walk->conditions)
+        flat->causes = conditions_of(walk->conditions, declaration, kernel);
+    return flat;
+}
+
+static void add_kernel(const struct walk *walk, CXCursor cursor)
 {
     Type__Signature *kernel = NEW(Type__Signature);
     type__signature__init(kernel);
@@ -16,7 +31,7 @@ static void add_kernel(Type__Reply *reply, CXCursor cursor, const char *main_fil
     CXFile file = nullptr;
     clang_getExpansionLocation(clang_getCursorLocation(cursor), &file, &kernel->first_line, nullptr, nullptr);
     kernel->file = take_string(clang_getFileName(file));
-    if (!strcmp(kernel->file, main_file))
+    if (!strcmp(kernel->file, walk->main_file))
         *kernel->file = '\0';
     for (int i = 0; i < clang_Cursor_getNumArguments(cursor); i++) {
         CXCursor argument = clang_Cursor_getArgument(cursor, i);
@@ -31,16 +46,11 @@ static void add_kernel(Type__Reply *reply, CXCursor cursor, const char *main_fil
             canonical = clang_getPointeeType(canonical);
         else if (parameter->pointer)
             canonical = clang_getArrayElementType(canonical);
-        parameter->type = flatten_type(canonical);
+        parameter->type = find_type(walk, canonical, argument, cursor);
         APPEND(kernel->parameters, kernel->n_parameters, parameter);
     }
-    APPEND(reply->kernels, reply->n_kernels, kernel);
+    APPEND(walk->reply->kernels, walk->reply->n_kernels, kernel);
 }
-
-struct walk {
-    Type__Reply *reply;
-    const char *main_file;
-};
 
 /* libclang does not say which functions are kernels. clcap looks them up by name, so a few more do no harm.
  */
@@ -58,9 +68,9 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor, CXClientData dat
     if (clang_Location_isInSystemHeader(clang_getCursorLocation(cursor)))
         return CXChildVisit_Continue;
     if (may_be_kernel(cursor))
-        add_kernel(walk->reply, cursor, walk->main_file);
+        add_kernel(walk, cursor);
     Type__Type *named = kind == CXCursor_TypedefDecl || kind == CXCursor_StructDecl
-                            ? flatten_type(clang_getCursorType(cursor))
+                            ? find_type(walk, clang_getCursorType(cursor), cursor, clang_getNullCursor())
                             : nullptr;
     if (named) {
         free(named->name);
@@ -110,6 +120,8 @@ static CXTranslationUnit parse(const Type__Request *request, char *const *more, 
     size_t count = 0;
     for (const char *const *argument = overlay_arguments(); *argument; argument++)
         APPEND(arguments, count, *argument);
+    /* With this macro, clang's own header claims extensions and features that the device may lack. */
+    APPEND(arguments, count, "-U__SPIR__");
     for (size_t i = 0; i < request->n_arguments; i++)
         APPEND(arguments, count, request->arguments[i]);
     for (size_t i = 0; i < more_count; i++)
@@ -123,24 +135,39 @@ static CXTranslationUnit parse(const Type__Request *request, char *const *more, 
         reply->error = "libclang would not parse it";
     else if (request->inclusions)
         clang_visitChildren(clang_getTranslationUnitCursor(unit), add_inclusion, reply);
-    else if (!(reply->error = first_error(unit)))
-        clang_visitChildren(clang_getTranslationUnitCursor(unit), visit,
-                            &(struct walk){reply, files->Filename});
+    else
+        reply->error = first_error(unit);
     free(arguments);
     free(files);
     return unit;
 }
 
+static void collect(CXTranslationUnit unit, const Type__Request *request, const struct conditions *conditions,
+                    Type__Reply *reply)
+{
+    clang_visitChildren(clang_getTranslationUnitCursor(unit), visit,
+                        &(struct walk){reply, request->files[0]->name, conditions});
+}
+
 static void reparse(const Type__Request *request, char *const *more, size_t count, Type__Reply *reply)
 {
-    clang_disposeTranslationUnit(parse(request, more, count, reply));
+    CXTranslationUnit unit = parse(request, more, count, reply);
+    if (!reply->error)
+        collect(unit, request, nullptr, reply);
+    clang_disposeTranslationUnit(unit);
 }
 
 static void answer(const Type__Request *request, Type__Reply *reply)
 {
+    static struct macros macros;
     CXTranslationUnit unit = parse(request, nullptr, 0, reply);
-    if (!reply->error && !request->inclusions)
-        doubts_raise(unit, request, reparse, reply);
+    if (reply->error || request->inclusions)
+        return;
+    macros_start(&macros, request);
+    collect(unit, request, conditions_find(unit, &macros), reply);
+    doubts_raise(&macros, request, reparse, reply);
+    reply->tested = macros.tested;
+    reply->n_tested = macros.tested_count;
 }
 
 int main(void)

@@ -70,6 +70,25 @@ def test_padding_must_be_padding_in_both_runs(revised, verdict):
     pair("typedef struct { long x; int n; } T", np.int32([1, 0, 2, 0]), np.int32([1, 0, 2, 99]), revised)
     (row,) = diff(status=int(verdict == "differs"))
     assert (row["verdict"], row.get("padding_differs", False)) == (verdict, verdict == "match")
+    assert diff("--type", "out=T", status=int(verdict == "differs"))[0]["verdict"] == verdict
+
+
+def test_a_kernel_that_was_vectorised_is_still_compared_as_floats():
+    pair("typedef float T", np.float32([1, 2]), np.float32([1.0000001, 2]), "typedef float2 T")
+    assert diff("--ulp", 1, status=0)[0]["tolerated"] == 1
+
+
+@pytest.mark.parametrize("condition, verdict", [
+    ("#ifdef cl_khr_gl_sharing", "differs"),
+    ("#if __OPENCL_VERSION__ > 900", "differs"),
+    ("#ifndef __OPENCL_VERSION__", "match"),
+    ("#ifdef TRACING", "match"),
+])
+def test_padding_may_be_a_field_on_another_device(condition, verdict):
+    pair(f"{condition}\n#define MORE int more;\n#else\n#define MORE\n#endif\n"
+         "struct inner { long x; int n; MORE }; typedef struct { struct inner in; } T",
+         np.int32([1, 0, 2, 0]), np.int32([1, 0, 2, 99]))
+    assert ("its layout depends on an #if" in text(status=int(verdict == "differs"))) == (verdict == "differs")
 
 
 def test_nan_payloads_and_signs_of_zero_are_named():

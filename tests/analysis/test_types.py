@@ -51,7 +51,11 @@ def test_macros_from_a_driver_variable():
     ("#ifdef __opencl_c_images", "__opencl_c_images"),
     ("#define NEW (__clang_major__ >= 99)\n#if NEW", "__clang_major__"),
     ("#if __has_builtin(__builtin_prefetch)", "__has_builtin"),
-    ("#if defined(__x86_64__) && defined(__AVX2__)", "__x86_64__ with __AVX2__"),
+    ("#if defined(__x86_64__) && defined(__AVX2__)", "__x86_64__ or __AVX2__"),
+    ("#if defined(__x86_64__) && !defined(__clang__)", "__x86_64__ or __clang__"),
+    ("#if __clang_major__ == 12", "__clang_major__"),
+    ("#ifdef _M_X64\n#define __x86_64__\n#endif\n#ifdef __x86_64__", "__x86_64__"),
+    ("#ifdef __linux__\n#define UNIX\n#endif\n#ifdef UNIX", "__linux__"),
 ])
 def test_a_type_that_hangs_on_a_compiler_macro_is_unknown(condition, macro):
     source = (f"{condition}\ntypedef int real;\n#else\ntypedef float real;\n#endif\n"
@@ -65,10 +69,15 @@ def test_a_type_that_hangs_on_a_compiler_macro_is_unknown(condition, macro):
 
 
 def test_macros_that_the_program_or_the_specification_settles_leave_no_doubt():
-    source = ("#ifndef __REAL_H__\n#define __REAL_H__\n"
-              "#if __OPENCL_VERSION__ >= 110 && __WIDE > 1 && !defined(__CUDACC__)\ntypedef long real;\n"
+    source = ("#ifndef __REAL_H__\n#define __REAL_H__ 1\n#if !defined(__DEEP)\n#define __DEEP 3\n#endif\n"
+              "#if __OPENCL_VERSION__ >= 110 && __WIDE < __DEEP && !defined(__CUDACC__)\ntypedef long real;\n"
               "#else\ntypedef int real;\n#endif\n#endif\n" + ONE)
     assert only_type(source, options="-D __WIDE=2") == ("long", "source")
+
+
+def test_an_extension_that_the_device_lacks_is_undefined():
+    source = "#ifdef cl_khr_subgroup_ballot\ntypedef int real;\n#else\ntypedef float real;\n#endif\n" + ONE
+    assert only_type(source, options="-cl-std=CL3.0", on="pocl") == ("float", "source")
 
 
 def test_a_failed_parse_leaves_what_the_driver_told():

@@ -82,3 +82,18 @@ def test_ffmpeg():
     assert worst["horiz_sum", "oclgrind"]["arg"] == "integral_img"
     assert worst["weight_accum", "intel"]["worst"]["abs"] > 100 * worst["weight_accum", "oclgrind"]["worst"]["abs"]
     assert [row["findings"] for row in rows("replay", path, "2,7,13,18", "--oclgrind")] == [[]] * 4
+
+
+def test_a_field_that_only_the_other_device_has_is_no_padding():
+    source = """typedef struct { long x; int n;
+#if __OPENCL_VERSION__ >= 200
+    int more;
+#define SET(t) t->more = 99
+#else
+#define SET(t)
+#endif
+} T;
+kernel void k(global T *t) { t->n = 2; SET(t); }"""
+    path = capture(source, ("k", 1, 1, np.zeros(4, "i4")), to="field.clcap")
+    (row,) = rows("diff", path, "--device", "pocl", status=1)
+    assert row["differences"][0]["first"]["index"] == 12

@@ -156,7 +156,7 @@ def test_an_unset_value_counts_when_it_leaves_local_memory():
 
 
 def test_an_unset_field_of_a_copied_struct_counts_and_its_padding_does_not():
-    source = """typedef struct { char kind; float mass; } body;
+    source = """typedef struct { char kind; float mass; } body; typedef union { float f; int i; } unrelated;
     kernel void k(global body *a, int whole) { body b; b.kind = 1; if (whole) b.mass = 2;
         *a = b; }"""
     whole, unset = check(capture(source, *(("k", 1, 1, ints(), np.int32(whole)) for whole in (1, 0))))
@@ -176,10 +176,13 @@ def test_padding_inside_a_member_is_no_finding_and_no_pass(member, setting):
 
 
 @pytest.mark.parametrize("condition, macro", [("__OPENCL_VERSION__ >= 200", "__OPENCL_VERSION__"),
+                                              ("defined(__x86_64__)", "__x86_64__"),
+                                              ("defined(__OPENCL_VERSION__)", None),
                                               ("defined(cl_khr_fp64)", None)])
 def test_a_branch_that_oclgrind_may_not_take_is_named(condition, macro):
     source = f"kernel void k(global int *a) {{\n#if {condition}\n*a = 7;\n#endif\n}}"
-    (row,) = check(capture(source, ("k", 1, 1, ints()), on="pocl"), status=0)
+    path = capture(source, ("k", 1, 1, ints()), on="pocl")
+    (row,) = check(path, status=0)
     assert f"the source tests {macro}," in row["note"] if macro else "note" not in row
 
 

@@ -42,6 +42,7 @@ def test_a_union_is_not_called_clean():
     source = "typedef struct { int n; union { float f; int i; } u; } S; kernel void k(global S *s) { s->u.f = NAN; }"
     path = capture(source, ("k", 1, 1, np.zeros(2, "i4")), to="union.clcap")
     assert "could not be searched" in clcap("list", path, "--nan", status=2).stderr
+    assert "could not be searched" in clcap("list", path, "--nan", "--type", "s=S", status=2).stderr
     assert "(apart from bytes of no type, all 0)" in clcap("show", path, 1).stdout
 
 

@@ -283,7 +283,8 @@ export async function argumentView(call, index, route) {
     .map(({ label, base, hidden: bytes }) =>
       notice(
         `“${label}” differs from “${portrait.versions[base ?? 0].label}” in ${counted(bytes, "byte")} where ${type.name} ` +
-          "has padding. The buffer is no array of that type, so they may be data; they show only when it is read as bytes.",
+          "has padding. They may be data, since the buffer is no array of that type or its layout depends on the device; " +
+          "they show only when it is read as bytes.",
         ...(sheet.exact ? [] : [command("view", call.number, "--type", `${extent.argument}=byte`)]),
       ),
     );

@@ -52,12 +52,6 @@ static bool find_statistics(struct easel *easel, const struct sitter *sitter, st
     return true;
 }
 
-/* A buffer that is no array of its type, such as a header and what follows, may have data in the padding. */
-static bool may_hide_data(const struct extent *extent)
-{
-    return extent->size % extent->type->size && type_has_padding(extent->type);
-}
-
 static bool study_sitter(struct easel *easel, size_t index)
 {
     const struct sitter *all = easel->sitting->sitters, *sitter = &all[index];
@@ -74,10 +68,8 @@ static bool study_sitter(struct easel *easel, size_t index)
     if (!find_statistics(easel, sitter, &study->statistics) ||
         !compare_extent(&study->tally, &alone, expected, actual, &none, &easel->why))
         return false;
-    if (study->tally.values || !may_hide_data(&alone))
+    if (study->tally.values || !extent_uncover_padding(&alone))
         return true;
-    alone.size -= alone.size % alone.type->size;
-    alone.type = type_of_bytes();
     return compare_extent(&study->padding, &alone, expected, actual, &none, &easel->why);
 }
 
