@@ -73,17 +73,14 @@ static bool find_switch(const struct open_macro *macro, char *options[2])
 /* A way in which the source does not parse has no kernels, and is taken not to be the one that was built. */
 static void try_each_way(struct inquest *inquest, causes those)
 {
-    char *switches[MOST_TRIED][2], *chosen[MOST_TRIED];
+    char *switches[MOST_TRIED][2] = {}, *chosen[MOST_TRIED];
     size_t count = 0;
     bool feasible = true, all_parsed = true;
     for (size_t i = 0; feasible && i < inquest->macros->open_count; i++)
         if (those >> i & 1)
             feasible = count < MOST_TRIED && find_switch(&inquest->macros->open[i], switches[count++]);
-    if (!feasible || (inquest->parses += 1U << count) > MOST_PARSES) {
-        doubt_changed(inquest, those, nullptr);
-        return;
-    }
-    for (unsigned way = 0; way < 1U << count; way++) {
+    feasible = feasible && (inquest->parses += 1U << count) <= MOST_PARSES;
+    for (unsigned way = 0; feasible && way < 1U << count; way++) {
         Type__Reply other = TYPE__REPLY__INIT;
         for (size_t i = 0; i < count; i++)
             chosen[i] = switches[i][way >> i & 1];
@@ -91,8 +88,12 @@ static void try_each_way(struct inquest *inquest, causes those)
         doubt_changed(inquest, those, &other);
         all_parsed &= !other.error;
     }
-    if (all_parsed)
+    if (!feasible)
+        doubt_changed(inquest, those, nullptr);
+    else if (all_parsed)
         acquit(inquest->reply, those);
+    for (size_t i = 0; i < 2 * count; i++)
+        free(switches[i / 2][i % 2]);
 }
 
 void doubts_raise(const struct macros *macros, const Type__Request *request, reparser *reparse,
