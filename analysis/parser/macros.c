@@ -79,11 +79,9 @@ bool macro_add_causes(struct macro *macro, causes added)
     return gained;
 }
 
-static enum origin {
-    OF_PROGRAM,
-    OF_DEVICE,
-    OF_COMPILER
-} origin_of(const struct macros *macros, const struct macro *macro, bool valued)
+enum origin { OF_PROGRAM, OF_DEVICE, OF_COMPILER };
+
+static enum origin origin_of(const struct macros *macros, const struct macro *macro, bool valued)
 {
     const char *name = macro->name, *version = macros->version;
     if (!strcmp(name, "__OPENCL_C_VERSION__"))
