@@ -8,7 +8,6 @@
 #include "base/places.h"
 #include "base/tree.h"
 
-#include <ctype.h>
 #include <unistd.h>
 
 static void add_argument(Type__Request *request, char *argument)
@@ -18,13 +17,11 @@ static void add_argument(Type__Request *request, char *argument)
 
 static bool is_identifier(const char *text)
 {
-    while (isalnum((unsigned char)*text) || *text == '_')
-        text++;
-    return !*text;
+    return !text[text_name_length(text)];
 }
 
 /* libclang's own macros are those of no device. */
-static void add_device_macros(Type__Request *request, const Cap__Device *device)
+static void add_device_macros(Type__Request *request, const Cap__Device *device, bool with_features)
 {
     static const char *const vendors[][2] = {{"NVIDIA", "-D__NV_CL_C_VERSION=120"},
                                              {"Advanced Micro", "-D__AMD__=1"},
@@ -33,8 +30,11 @@ static void add_device_macros(Type__Request *request, const Cap__Device *device)
     char *enabled = COPY("-cl-ext=-all"), *extensions = COPY(device->extensions), *rest = extensions,
          *end = nullptr;
     for (size_t i = 0; i < device->n_features; i++)
-        if (is_identifier(device->features[i]))
+        if (is_identifier(device->features[i])) {
             text_append(&enabled, ",", "+%s", device->features[i]);
+            if (with_features)
+                add_argument(request, FORMAT("-D%s=1", device->features[i]));
+        }
     for (char *name; (name = strsep(&rest, " "));)
         if (*name && is_identifier(name)) {
             text_append(&enabled, ",", "+%s", name);
@@ -78,10 +78,7 @@ static void add_arguments(Type__Request *request, const char *options, const Cap
                            "-cl-std=CL1.2"};
     for (size_t i = 0; i < COUNT(fixed); i++)
         add_argument(request, COPY(fixed[i]));
-    add_device_macros(request, device);
-    for (size_t i = 0; strstr(options, "-cl-std=CL3.0") && i < device->n_features; i++)
-        if (is_identifier(device->features[i]))
-            add_argument(request, FORMAT("-D%s=1", device->features[i]));
+    add_device_macros(request, device, strstr(options, "-cl-std=CL3.0"));
     add_options(request, options, OPTION_MATH);
     for (size_t i = 0; i < device->n_variables; i++)
         for (size_t k = 0; k < COUNT(variables); k++)

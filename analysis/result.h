@@ -45,8 +45,7 @@ struct result {
     bool checked; /* so that `findings` means something even if empty */
     struct findings findings;
     char *coverage;
-    const char *
-        steering; /* a macro by which Oclgrind may have built other lines than the recorded device; or null */
+    const char *steering; /* a macro by which Oclgrind may have built other lines; or null */
 
     /* Between two captures. */
     uint64_t other_number;

@@ -32,6 +32,14 @@ bool text_ends(const char *text, const char *suffix)
     return length >= tail && !strcmp(text + length - tail, suffix);
 }
 
+size_t text_name_length(const char *text)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)text[length]) || text[length] == '_')
+        length++;
+    return length;
+}
+
 bool text_has_word(const char *list, const char *word)
 {
     size_t length = strlen(word);

@@ -13,6 +13,9 @@ char *text_format(const char *format, ...);
 bool text_starts(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);
 
+/* How many letters, digits and underscores it starts with. */
+size_t text_name_length(const char *text);
+
 /* Whether a list of words that spaces separate holds `word`. */
 bool text_has_word(const char *list, const char *word);
 

@@ -149,22 +149,21 @@ static int compare_captures(struct job *job)
     struct outputs outputs = {};
     /* Numbers choose calls of the first; their partners may have any number in the second. */
     if (capture_open(&other, request->operands[1]) && capture_choose(&job->capture, calls, request) &&
-        capture_choose(&other, nullptr, &(struct request){}) &&
+        capture_narrow(&other, nullptr) &&
         outputs_open(&outputs, &job->wishes, &job->capture, nullptr, request->json, false)) {
         const char *first = job->capture.path, *second = other.path;
         bool distinct = strcmp(basename(first), basename(second)) != 0;
-        struct typing *typing = typing_open(other.reader, request->types, request->type_count);
+        other.typing = typing_open(other.reader, request->types, request->type_count);
         struct recordings recordings = {
             {&job->capture.choice, &other.choice},
             {distinct ? basename(first) : first, distinct ? basename(second) : second},
-            {job->capture.typing, typing},
+            {job->capture.typing, other.typing},
             job->wishes.tolerance,
             job->wishes.shard,
             job->wishes.shards};
         if (outputs.page)
             page_name_other(outputs.page, second);
         recordings_compare(&recordings, outputs_sink(&outputs));
-        typing_close(typing);
     }
     return capture_close(&other, outputs_close(&outputs));
 }

@@ -42,15 +42,14 @@ static bool covers(const struct call *call, const Cap__Argument *argument)
 }
 
 /* A region goes by the name of the first argument in it. */
-static const char *name_region(struct writing *writing, size_t region)
+static const char *region_label(const struct writing *writing, size_t region)
 {
     const Cap__Call *launch = writing->call.launch;
     for (size_t i = 0; i < launch->n_arguments; i++)
         if (argument_has_memory(launch->arguments[i]) && launch->arguments[i]->region == region)
-            return add_name(
-                writing, transient(FORMAT(covers(&writing->call, launch->arguments[i]) ? "%s" : "%s_parent",
-                                          argument_label(&writing->typed, i))));
-    return add_name(writing, transient(FORMAT("reached%zu", region)));
+            return transient(FORMAT(covers(&writing->call, launch->arguments[i]) ? "%s" : "%s_parent",
+                                    argument_label(&writing->typed, i)));
+    return transient(FORMAT("reached%zu", region));
 }
 
 static const char *file_of(struct writing *writing, size_t region, bool after)
@@ -245,7 +244,7 @@ static bool write_body(struct writing *writing)
     host_statement(host, writing->out, "cl_kernel ", nullptr, "kernel = create_kernel(program, %s)",
                    literal_string(writing->language, call->kernel->name));
     for (size_t i = 0; i < call->region_count; i++)
-        name_region(writing, i);
+        add_name(writing, region_label(writing, i));
     /* Pointers in a buffer can be moved only once all shared memory has been made. */
     for (int filled = 0; filled < 2; filled++)
         for (size_t i = 0; i < call->region_count; i++)

@@ -1,6 +1,7 @@
 #include "interpose/macros.h"
 
 #include "base/directives.h"
+#include "base/text.h"
 #include "format/array.h"
 #include "format/table.h"
 
@@ -32,19 +33,11 @@ struct state {
     char text[];
 };
 
-static size_t name_length(const char *text)
-{
-    size_t length = 0;
-    while (isalnum((unsigned char)text[length]) || text[length] == '_')
-        length++;
-    return length;
-}
-
 /* A name or number, a string literal, or one character. */
 static size_t token_length(const char *text)
 {
     const char *close = *text == '"' ? strchr(text + 1, '"') : nullptr;
-    size_t length = close ? (size_t)(close + 1 - text) : name_length(text);
+    size_t length = close ? (size_t)(close + 1 - text) : text_name_length(text);
     return length ? length : 1;
 }
 
@@ -55,7 +48,7 @@ static const char *skip_spaces(const char *text)
 
 bool macros_define(struct macros *macros, const char *definition)
 {
-    size_t length = name_length(definition);
+    size_t length = text_name_length(definition);
     struct macro *macro = nullptr;
     HASH_FIND(hh, macros->table, definition, length, macro);
     if (!macro) {
@@ -154,7 +147,7 @@ static void substitute(struct draft *draft, const char *body, const struct bindi
 static bool expand_once(const char *text, const char *at, const char *definition, struct draft *draft)
 {
     struct bindings bindings = {.count = 0};
-    const char *after = at + name_length(at);
+    const char *after = at + text_name_length(at);
     size_t given = 0;
     if (*definition == '(' &&
         (*skip_spaces(after) != '(' ||
@@ -193,7 +186,7 @@ static bool add_successors(const struct macros *macros, const char *text, struct
     struct draft draft;
     for (const char *at = text; *at; at += token_length(at)) {
         struct macro *macro = nullptr;
-        size_t length = name_length(at);
+        size_t length = text_name_length(at);
         if (length)
             HASH_FIND(hh, macros->table, at, length, macro);
         for (size_t i = 0; macro && i < macro->count; i++)

@@ -3,8 +3,6 @@
 #include "base/must.h"
 #include "format/table.h"
 
-#include <ctype.h>
-
 /* The same for every OpenCL device, or another language's. */
 static const char CONSTANT[] =
     "__OPENCL_CPP_VERSION__ __FAST_RELAXED_MATH__ __cplusplus __CUDACC__ __CUDACC_RTC__ __HIP__ __HIPCC__ "
@@ -22,18 +20,10 @@ struct macro {
     UT_hash_handle hh;
 };
 
-static size_t name_length(const char *text)
-{
-    size_t length = 0;
-    while (isalnum((unsigned char)text[length]) || text[length] == '_')
-        length++;
-    return length;
-}
-
 static struct macro *macro_at(struct macros *macros, const char *text)
 {
     struct macro *macro = nullptr;
-    size_t length = name_length(text);
+    size_t length = text_name_length(text);
     HASH_FIND(hh, macros->table, text, length, macro);
     if (!macro) {
         macro = NEW(struct macro);
@@ -46,13 +36,13 @@ static struct macro *macro_at(struct macros *macros, const char *text)
 struct macro *macros_define(struct macros *macros, const char *text, const struct directive *previous)
 {
     struct macro *macro = macro_at(macros, text);
-    text_append(&macro->bodies, ";", "%s", text + name_length(text));
+    text_append(&macro->bodies, ";", "%s", text + text_name_length(text));
     if (!previous) {
         macro->own = true;
     } else if (!text_starts(macro->name, "__has_") && text_starts(previous->keyword, "if")) {
         const char *test = previous->rest, *name = strstr(test, macro->name);
         bool negated = !strcmp(previous->keyword, "ifndef") || (*test == '!' && !strpbrk(test, "&|"));
-        macro->own |= negated && name && name_length(name) == strlen(macro->name);
+        macro->own |= negated && name && text_name_length(name) == strlen(macro->name);
     }
     return macro;
 }
@@ -117,7 +107,7 @@ static causes follow(struct macros *macros, const char *text, bool tested)
     causes found = 0;
     bool valued = true;
     for (size_t length; *text; text += length ? length : 1) {
-        if (!(length = name_length(text)))
+        if (!(length = text_name_length(text)))
             continue;
         struct macro *macro = macro_at(macros, text);
         found |= macro->causes | (tested ? identify(macros, macro, valued) : 0);
