@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -54,6 +55,14 @@ def run(*command, env=None, timeout=300, binary=False, **options):
         except subprocess.TimeoutExpired:
             os.killpg(process.pid, signal.SIGKILL)
             return subprocess.CompletedProcess(words, TIMED_OUT, *process.communicate())
+
+
+def wait_for(condition):
+    """Whether the condition held at some moment within a minute. It need not hold any longer."""
+    deadline = time.monotonic() + 60
+    while not (held := condition()) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return held
 
 
 def clcap(*words, status=0, **options):

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from counting import holds_sum, numbers, sum_to
-from support import LAYERS, LIBRARY, PROGRAMS, clcap, record, rows, run, states, verdicts
+from support import LAYERS, LIBRARY, PROGRAMS, clcap, record, rows, run, states, verdicts, wait_for
 
 COUNTER = PROGRAMS / "counter"
 
@@ -177,7 +177,4 @@ def test_an_interrupted_replay_leaves_nothing_behind(number, tmp_path):
         except OSError:
             return False
 
-    deadline = time.monotonic() + 60
-    while any(map(alive, children)) and time.monotonic() < deadline:
-        time.sleep(0.05)
-    assert not any(map(alive, children)) and not os.listdir("scratch")
+    assert wait_for(lambda: not any(map(alive, children)) and not os.listdir("scratch"))

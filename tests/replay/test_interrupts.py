@@ -4,13 +4,12 @@ import os
 import shutil
 import signal
 import subprocess
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pytest
 
-from support import CLCAP, drivers, record, run
+from support import CLCAP, drivers, record, run, wait_for
 
 
 @pytest.fixture
@@ -18,13 +17,6 @@ def scratch():
     """Apart from the folder that the test runs in."""
     with TemporaryDirectory() as folder:
         yield Path(folder)
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.02)
-    return condition()
 
 
 def processes(scratch):

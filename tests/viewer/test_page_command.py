@@ -1,12 +1,11 @@
 """`clcap view` as a command: its files, its browser and its refusals."""
 
 import stat
-import time
 from pathlib import Path
 
 import pytest
 
-from support import clcap, record
+from support import clcap, record, wait_for
 
 
 @pytest.fixture(scope="module")
@@ -23,9 +22,7 @@ def fake_browser(name, last_line=""):
 
 
 def opened():
-    deadline = time.monotonic() + 60
-    while not Path("opened").exists() and time.monotonic() < deadline:
-        time.sleep(0.02)
+    assert wait_for(Path("opened").exists)
     return Path("opened").read_text().splitlines()
 
 
