@@ -1,6 +1,6 @@
 add_folder_library(analysis base m)
 target_protocol(analysis types)
-set_source_files_properties(sums.c PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
+set_source_files_properties(strips.c sums.c PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
 
 if(LIBCLANG AND CLANG_HEADERS)
     add_helper(clcap-parser parser analysis ${LIBCLANG})

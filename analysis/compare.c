@@ -1,5 +1,6 @@
 #include "analysis/compare.h"
 
+#include "analysis/strips.h"
 #include "base/must.h"
 #include "format/pool.h"
 
@@ -93,10 +94,10 @@ static void compare_stretch(void *context, size_t index)
             if (!atomic_exchange(&job->failed, true))
                 *job->why = why;
         } else if (run == 1) {
-            tally_elements(&job->parts[index], type, job->tolerance, bytes, bytes + size, first, count);
+            strips_tally(&job->parts[index], type, job->tolerance, bytes, bytes + size, first, count);
         } else {
             struct tally each = {};
-            tally_elements(&each, type, job->tolerance, bytes, bytes + size, first, count);
+            strips_tally(&each, type, job->tolerance, bytes, bytes + size, first, count);
             for (size_t i = 0; i < run; i++)
                 tally_merge(&job->parts[index], &each);
         }

@@ -2,6 +2,7 @@
 
 #include "analysis/overlaps.h"
 #include "analysis/parse.h"
+#include "analysis/strips.h"
 #include "base/opencl.h"
 
 #include <inttypes.h>
@@ -52,7 +53,7 @@ static void list_other_values(const struct call *a, const struct call *b, struct
             continue;
         }
         struct tally tally = {};
-        tally_elements(&tally, type, &(struct tolerance){}, p->value.data, q->value.data, 0, 1);
+        strips_tally(&tally, type, &(struct tolerance){}, p->value.data, q->value.data, 0, 1);
         char *path = tally.values ? field_path(tally.first.field, tally.first.index) : nullptr;
         if (path)
             text_append(list, "; ", "%s%s is %s against %s", argument_label(typed, i), path,

@@ -1,27 +1,40 @@
-/* The fast path of a tally: one block of floats or doubles, in loops that the compiler widens. */
+/* Sums up the differences in a block of values of one scalar type, in loops that the compiler widens. */
 #ifndef ANALYSIS_SUMS_H
 #define ANALYSIS_SUMS_H
 
 #include "analysis/tally.h"
 
-/* OpenCL allows its least exact functions 16 ULP, and a kernel chains several. A half has too few bits for
- * that. */
-enum { ROUNDING_ULP = 64, ROUNDING_ULP_OF_HALF = 4 };
+enum { SUMS_BLOCK = 1024 };
 
-enum { SUMS_BLOCK = 256 };
-
-struct sums {
-    uint64_t elements, values, tolerated, most_ulp;
-    struct scale scale;               /* with the far error as it is, in no unit */
-    size_t notable[2], notable_count; /* the places of the first and the worst, if they may be news */
+/* From PAIR_NEW_NAN on, all pairs of a kind count alike, so the first can stand for the others. */
+enum pair_kind : uint8_t {
+    PAIR_PASSES, /* equal, or within the tolerance */
+    PAIR_SUMMED,
+    PAIR_DELICATE, /* subnormal, right at the tolerance, or too far apart to subtract */
+    PAIR_NEW_NAN,
+    PAIR_NEW_INFINITY,
+    PAIR_NOW_FINITE,
+    PAIR_PAYLOAD,
+    PAIR_ZERO_SIGN,
+    PAIR_KINDS
 };
 
-/* An element has `lanes` values, of which those past `used` are padding. `worst` is the largest error so far,
- * or negative. Returns false if the block has a difference that needs more thought: in a value that is not
- * finite or is subnormal, in the sign of zero, or right at the tolerance. */
-bool sum_floats(struct sums *sums, const char *expected, const char *actual,
-                const struct tolerance *tolerance, size_t lanes, size_t used, double worst);
-bool sum_doubles(struct sums *sums, const char *expected, const char *actual,
-                 const struct tolerance *tolerance, size_t lanes, size_t used, double worst);
+struct block {
+    const char *expected, *actual;
+    size_t count; /* up to SUMS_BLOCK */
+    const struct tolerance *tolerance;
+    double worst; /* the error to beat, or negative */
+};
+
+/* Of the pairs that pass or are summed. */
+struct sums {
+    uint64_t values, tolerated, most_distance;
+    struct scale scale; /* with the far error as it is, in no unit */
+    size_t worst;       /* the place of the first with the largest error; SIZE_MAX if that is no news */
+    bool has_others;
+};
+
+/* Also gives each pair's kind. */
+struct sums sum_block(Type__Scalar scalar, const struct block *block, uint8_t *kinds);
 
 #endif

@@ -1,4 +1,4 @@
-/* Counts and ranks the differences between two arrays of one type, in memory. */
+/* Counts and ranks the differences between two arrays of one type. */
 #ifndef ANALYSIS_TALLY_H
 #define ANALYSIS_TALLY_H
 
@@ -25,6 +25,10 @@ struct scale {
     uint64_t exponent_count;
 };
 
+/* OpenCL allows its least exact functions 16 ULP, and a kernel chains several. A half has too few bits for
+ * that. */
+enum { ROUNDING_ULP = 64, ROUNDING_ULP_OF_HALF = 4 };
+
 enum { TALLY_SCALES = 16 };
 
 struct tally {
@@ -39,13 +43,21 @@ struct tally {
     struct scale scales[TALLY_SCALES]; /* for each field, lest a huge mass excuse a wrong position */
 };
 
-/* Adds `count` elements, the first of which has the index `first`. */
-void tally_elements(struct tally *tally, const Type__Type *type, const struct tolerance *tolerance,
-                    const void *expected, const void *actual, uint64_t first, uint64_t count);
+uint64_t rounding_ulp(Type__Scalar scalar);
 
-/* The same, one value at a time: what the wide loops of tally_elements must agree with. */
-void tally_slowly(struct tally *tally, const Type__Type *type, const struct tolerance *tolerance,
-                  const void *expected, const void *actual, uint64_t first, uint64_t count);
+/* The same as a share of a value: the unit of a far error. */
+double rounding_step(Type__Scalar scalar);
+
+void scale_merge(struct scale *scale, struct scale other);
+
+/* Adds a pair of floats whose bits differ, and returns whether it counts as different. If they are zeros or
+ * not both finite, it may stand for so many `alike` that come no earlier. */
+bool tally_pairs(struct tally *tally, struct scale *scale, const struct tolerance *tolerance,
+                 const struct mismatch *pair, uint64_t alike);
+
+/* For pairs that the caller counts itself. They may come in any order. */
+void tally_rank(struct tally *tally, const struct mismatch *mismatch);
+void tally_note_distance(struct tally *tally, const Type__Field *field, uint64_t distance);
 
 /* Adds a tally of later elements. */
 void tally_merge(struct tally *tally, const struct tally *later);

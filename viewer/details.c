@@ -1,6 +1,6 @@
 #include "viewer/details.h"
 
-#include "analysis/sums.h"
+#include "analysis/tally.h"
 #include "viewer/terminal.h"
 
 #include <math.h>

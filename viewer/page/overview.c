@@ -1,5 +1,6 @@
 #include "viewer/page/overview.h"
 
+#include "analysis/strips.h"
 #include "base/must.h"
 
 #include <math.h>
@@ -84,7 +85,7 @@ static void mark_difference(struct overview *overview, const struct run *run, si
     if (!memcmp(expected, actual, run->count * overview->type->size))
         return;
     struct tally tally = {};
-    tally_elements(&tally, overview->type, &(struct tolerance){}, expected, actual, run->from, run->count);
+    strips_tally(&tally, overview->type, &(struct tolerance){}, expected, actual, run->from, run->count);
     if (tally.values)
         mark(overview, run, layer, tally.first.element, MARK_DIFFERS);
 }
