@@ -123,27 +123,27 @@ static void mark_rows(uint8_t *restrict differs, const uint8_t *kinds, size_t ro
 }
 
 /* Sets the byte in `differs` of each row that does. */
-static void add_strip(struct strip *strip, const char *expected, const char *actual, size_t stride,
+static void add_strip(struct strip strip, const char *expected, const char *actual, size_t stride,
                       uint8_t *differs)
 {
     char rooms[2][SUMS_BLOCK * sizeof(double)];
     uint8_t kinds[SUMS_BLOCK + sizeof(uint64_t)];
-    struct block *block = &strip->block;
-    size_t width = strip->lanes * scalar_size(strip->field->scalar);
-    block->count = strip->rows * strip->lanes;
-    block->expected = gather(rooms[0], expected, strip->rows, width, stride);
-    block->actual = gather(rooms[1], actual, strip->rows, width, stride);
-    if (!memcmp(block->expected, block->actual, strip->rows * width))
+    struct block *block = &strip.block;
+    size_t width = strip.lanes * scalar_size(strip.field->scalar);
+    block->count = strip.rows * strip.lanes;
+    block->expected = gather(rooms[0], expected, strip.rows, width, stride);
+    block->actual = gather(rooms[1], actual, strip.rows, width, stride);
+    if (!memcmp(block->expected, block->actual, strip.rows * width))
         return;
     /* An error as large as the worst so far is news if it comes earlier. */
-    const struct mismatch *worst = &strip->tally->worst;
-    block->worst = worst->field && worst->element < strip->element ? mismatch_absolute(worst) : -1;
-    struct sums sums = sum_block(strip->field->scalar, block, kinds);
-    add_sums(strip, kinds, &sums);
+    const struct mismatch *worst = &strip.tally->worst;
+    block->worst = worst->field && worst->element < strip.element ? mismatch_absolute(worst) : -1;
+    struct sums sums = sum_block(strip.field->scalar, block, kinds);
+    add_sums(&strip, kinds, &sums);
     if (sums.has_others)
-        add_others(strip, kinds);
+        add_others(&strip, kinds);
     memset(kinds + block->count, 0, sizeof(uint64_t));
-    mark_rows(differs, kinds, strip->rows, strip->lanes);
+    mark_rows(differs, kinds, strip.rows, strip.lanes);
 }
 
 /* Of up to SUMS_BLOCK elements. */
@@ -161,7 +161,7 @@ static void add_batch(struct tally *tally, const Type__Type *type, const struct 
             for (strip.index = 0; strip.index < field->count; strip.index += strip.lanes) {
                 size_t at = row * type->size + field->offset + strip.index * scalar_size(field->scalar);
                 strip.lanes = MIN(field->count - strip.index, SUMS_BLOCK);
-                add_strip(&strip, expected + at, actual + at, type->size, differs + row);
+                add_strip(strip, expected + at, actual + at, type->size, differs + row);
             }
         }
     }

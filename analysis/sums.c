@@ -31,6 +31,7 @@ static inline float half_as_float(int32_t half)
 
 #define NAMED(name) name##_halves
 #define STORED int16_t
+#define FRACTION_BITS 10
 #define REAL float
 #define WORD int32_t
 #define NATURAL uint32_t
@@ -40,6 +41,7 @@ static inline float half_as_float(int32_t half)
 
 #define NAMED(name) name##_floats
 #define STORED int32_t
+#define FRACTION_BITS 23
 #define REAL float
 #define WORD int32_t
 #define NATURAL uint32_t
@@ -49,6 +51,7 @@ static inline float half_as_float(int32_t half)
 
 #define NAMED(name) name##_doubles
 #define STORED int64_t
+#define FRACTION_BITS 52
 #define REAL double
 #define WORD int64_t
 #define NATURAL uint64_t

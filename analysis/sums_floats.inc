@@ -12,15 +12,15 @@ static inline REAL NAMED(load)(const char *values, size_t index)
 }
 
 /* Sets each pair's error, rounded: 0 if it passes, and -1 if it is of another kind. Returns the largest. */
-WIDENED static WORD NAMED(scan)(struct sums *sums, const struct block *block, NATURAL rounding,
-                                WORD *restrict errors)
+[[gnu::always_inline]] static inline WORD NAMED(scan)(struct sums *sums, const struct block *block,
+                                                      WORD exact, NATURAL rounding, WORD *restrict errors)
 {
     enum { MARGIN = 4 };
     const char *expected = block->expected, *actual = block->actual;
     const struct tolerance *tolerance = block->tolerance;
     const WORD unsigned_part = (WORD)(((NATURAL)1 << (8 * sizeof(STORED) - 1)) - 1),
                smallest = NAMED(magnitude)(LIMIT(MIN)), infinite = NAMED(magnitude)(INFINITY),
-               exact = tolerance->given ? 0 : -1, absolute = NAMED(magnitude)((REAL)tolerance->absolute);
+               absolute = NAMED(magnitude)((REAL)tolerance->absolute);
     const NATURAL allowed = tolerance->ulp < (NATURAL)-1 ? (NATURAL)tolerance->ulp : (NATURAL)-1;
     const REAL relative = (REAL)tolerance->relative;
     WORD different = 0, values = 0, others = 0, worst = 0, far = 0, exponents = 0, nonzero = 0;
@@ -62,25 +62,25 @@ WIDENED static WORD NAMED(scan)(struct sums *sums, const struct block *block, NA
     return worst;
 }
 
-WIDENED static void NAMED(sort)(const struct block *block, const WORD *errors, bool has_others,
-                                uint8_t *restrict kinds)
+static inline WORD NAMED(choose)(bool condition, WORD yes, WORD no)
+{
+    return (yes & -(WORD)condition) | (no & ~-(WORD)condition);
+}
+
+/* Turns each -1 into the pair's kind, negated. */
+[[gnu::always_inline]] static inline void NAMED(sort_others)(const struct block *block, WORD *restrict errors)
 {
     const char *expected = block->expected, *actual = block->actual;
     const WORD infinite = NAMED(magnitude)(INFINITY);
-    const size_t count = block->count;
-    if (!has_others)
-        for (size_t i = 0; i < count; i++)
-            kinds[i] = errors[i] ? PAIR_SUMMED : PAIR_PASSES;
-    else
-        for (size_t i = 0; i < count; i++) {
-            WORD p = NAMED(magnitude)(NAMED(load)(expected, i)), q = NAMED(magnitude)(NAMED(load)(actual, i));
-            WORD kind = p | q ? PAIR_DELICATE : PAIR_ZERO_SIGN;
-            kind = p >= infinite ? PAIR_NOW_FINITE : kind;
-            kind = q == infinite ? PAIR_NEW_INFINITY : kind;
-            kind = q > infinite ? PAIR_NEW_NAN : kind;
-            kind = (p < q ? p : q) > infinite ? PAIR_PAYLOAD : kind;
-            kinds[i] = (uint8_t)(errors[i] < 0 ? kind : errors[i] ? PAIR_SUMMED : PAIR_PASSES);
-        }
+    for (size_t i = 0, count = block->count; i < count; i++) {
+        WORD p = NAMED(magnitude)(NAMED(load)(expected, i)), q = NAMED(magnitude)(NAMED(load)(actual, i));
+        WORD kind = NAMED(choose)(p | q, -PAIR_DELICATE, -PAIR_ZERO_SIGN);
+        kind = NAMED(choose)(p >= infinite, -PAIR_NOW_FINITE, kind);
+        kind = NAMED(choose)(q == infinite, -PAIR_NEW_INFINITY, kind);
+        kind = NAMED(choose)(q > infinite, -PAIR_NEW_NAN, kind);
+        kind = NAMED(choose)((p < q ? p : q) > infinite, -PAIR_PAYLOAD, kind);
+        errors[i] = NAMED(choose)(errors[i] < 0, kind, errors[i]);
+    }
 }
 
 /* The first pair with the largest error is among those whose errors round to the `largest`. */
@@ -100,13 +100,18 @@ static size_t NAMED(find_worst)(const struct block *block, const WORD *errors, W
     return place;
 }
 
-static struct sums NAMED(sum)(const struct block *block, uint64_t rounding, uint8_t *kinds)
+WIDENED static struct sums NAMED(sum)(const struct block *block, uint64_t rounding, uint8_t *restrict kinds)
 {
     struct sums sums;
-    WORD errors[SUMS_BLOCK], largest = NAMED(scan)(&sums, block, (NATURAL)rounding, errors);
-    NAMED(sort)(block, errors, sums.has_others, kinds);
+    WORD errors[SUMS_BLOCK];
+    WORD largest = block->tolerance->given ? NAMED(scan)(&sums, block, 0, (NATURAL)rounding, errors)
+                                           : NAMED(scan)(&sums, block, -1, (NATURAL)rounding, errors);
+    if (sums.has_others)
+        NAMED(sort_others)(block, errors);
+    for (size_t i = 0, count = block->count; i < count; i++)
+        kinds[i] = (uint8_t)(errors[i] > 0 ? PAIR_SUMMED : -errors[i]);
     /* Values within a factor of two of each other subtract exactly. */
-    bool rounded = sizeof(STORED) < sizeof(REAL) || sums.most_distance >> (LIMIT(MANT_DIG) - 1);
+    bool rounded = sums.most_distance >> FRACTION_BITS;
     if (sums.values && RECAST(REAL, largest) * (1.0 + rounded * LIMIT(EPSILON)) > block->worst)
         sums.worst = NAMED(find_worst)(block, errors, largest);
     return sums;
@@ -114,6 +119,7 @@ static struct sums NAMED(sum)(const struct block *block, uint64_t rounding, uint
 
 #undef NAMED
 #undef STORED
+#undef FRACTION_BITS
 #undef REAL
 #undef WORD
 #undef NATURAL
