@@ -32,7 +32,7 @@ bool region_has_lone_parts(const struct call *call, size_t region)
 size_t argument_twin(const struct call *call, size_t index)
 {
     const Cap__Argument *own = call->launch->arguments[index];
-    for (size_t i = 0; own->lone_part && i < index; i++) {
+    for (size_t i = 0; own->lone_part && own->kind == CAP__ARGUMENT__KIND__BUFFER && i < index; i++) {
         const Cap__Argument *other = call->launch->arguments[i];
         if (other->lone_part == own->lone_part && other->kind == own->kind && other->region == own->region &&
             other->offset == own->offset && other->size == own->size)

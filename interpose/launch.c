@@ -39,10 +39,10 @@ struct source region_source(const struct region *region, uint64_t offset)
         if (part->offset <= place && (!best || part->offset + part->size > best->offset + best->size))
             best = part;
     }
-    if (best)
-        end = best->offset + best->size;
-    else
+    if (!best)
         best = !member->is_image && member->size == region->shape.size ? member : region->root;
+    if (end > best->offset + best->size)
+        end = best->offset + best->size;
     return (struct source){best, place - best->offset, end - place};
 }
 
@@ -88,10 +88,10 @@ static void add_pointed_to(void *context, struct memory *memory)
 }
 
 /* Counts from 1; 0 if the object is none of the region's parts. */
-static uint32_t part_number(const struct region *region, const struct memory *memory)
+static uint32_t part_number(const struct region *region, struct memory *memory)
 {
     for (size_t i = 0; i < region->part_count; i++)
-        if (region->parts[i] == memory)
+        if (region->parts[i] == memory_storage(memory))
             return (uint32_t)i + 1;
     return 0;
 }
@@ -105,8 +105,8 @@ static void gather_parts(struct draft *draft, struct region *region, const struc
         if (!memory || !memory_is_alive(memory) || part_number(region, memory) ||
             !region_overlaps(region, memory->root, memory->offset, memory->size))
             continue;
-        if (ARRAY_ADD(region->parts, region->part_count, memory))
-            object_hold(memory);
+        if (ARRAY_ADD(region->parts, region->part_count, memory_storage(memory)))
+            object_hold(memory_storage(memory));
         else
             draft->whole = false;
     }

@@ -1,5 +1,6 @@
 #include "interpose/memory.h"
 
+#include "format/array.h"
 #include "interpose/commands.h"
 #include "interpose/races.h"
 
@@ -8,6 +9,7 @@ void memory_destroy(void *object)
     struct memory *memory = object;
     if (memory->root != memory)
         object_drop(memory->root);
+    object_drop(memory->base);
     races_forget(memory);
     track_free(&memory->track);
     pthread_mutex_destroy(&memory->lock);
@@ -98,6 +100,14 @@ struct origin {
     bool external;
 };
 
+static struct memory *pin(struct memory *memory)
+{
+    if (!memory || next.clRetainMemObject(memory->handle))
+        return nullptr;
+    memory->pins++;
+    return memory;
+}
+
 static void attach_to_parent(struct memory *memory, struct origin origin)
 {
     struct memory *parent = memory_get(origin.parent);
@@ -118,8 +128,10 @@ static void attach_to_parent(struct memory *memory, struct origin origin)
         memory->unsupported = parent->unsupported;
     else if (memory->offset + memory->size > root->size || (root->is_image && memory->size != root->size))
         memory->unsupported = "an image that does not cover its parent as clcap expects";
-    if ((memory->pins_root = !next.clRetainMemObject(root->handle)))
-        root->pins++;
+    if (memory_storage(parent) != root)
+        memory->base = object_hold(memory_storage(parent));
+    memory->pinned[0] = pin(memory->base);
+    memory->pinned[1] = pin(root);
     object_drop(parent);
 }
 
@@ -169,17 +181,20 @@ cl_int hook_clRetainMemObject(cl_mem handle)
 cl_int hook_clReleaseMemObject(cl_mem handle)
 {
     struct memory *gone = object_releasing(&memories, handle);
-    cl_mem pinned = gone && gone->pins_root ? gone->root->handle : nullptr;
-    if (pinned) {
-        gone->pins_root = false;
-        gone->root->pins--;
-    }
+    cl_mem pinned[COUNT(gone->pinned)] = {};
+    for (size_t i = 0; gone && i < COUNT(pinned); i++)
+        if (gone->pinned[i]) {
+            pinned[i] = gone->pinned[i]->handle;
+            gone->pinned[i]->pins--;
+            gone->pinned[i] = nullptr;
+        }
     if (gone && !memory_is_alive(gone->root))
         memory_note(gone->root, CAP__COMMAND__TYPE__RELEASE, false);
     object_drop(gone);
     cl_int status = next.clReleaseMemObject(handle);
-    if (pinned)
-        next.clReleaseMemObject(pinned);
+    for (size_t i = 0; i < COUNT(pinned); i++)
+        if (pinned[i])
+            next.clReleaseMemObject(pinned[i]);
     return status;
 }
 

@@ -9,12 +9,14 @@ struct memory {
     struct object object;
     cl_mem handle;         /* null for SVM and USM */
     struct memory *root;   /* the object that owns the bytes: this one, or one that it holds */
+    struct memory *base;   /* for an image made from a sub-buffer, that one, held; else null */
     uint64_t offset, size; /* within the root */
     cl_mem_flags flags;
     bool is_image;
     Cap__Image image;
-    const char *unsupported; /* why it cannot be recorded, or null */
-    bool pins_root;          /* it has retained the root's handle, so that clcap may use that */
+    const char *unsupported;  /* why it cannot be recorded, or null */
+    struct memory *pinned[2]; /* its root and base, while it retains their handles for clcap to use */
+    atomic_size_t pins;
 
     atomic_bool used; /* a command or launch has named this very object, or an image on it */
 
@@ -22,8 +24,7 @@ struct memory {
     Cap__Region__Kind kind;
     uint64_t allocation;
     cl_context context;
-    char *address; /* of SVM, USM or the program's own host memory; else null */
-    atomic_size_t pins;
+    char *address;                      /* of SVM, USM or the program's own host memory; else null */
     atomic_bool divided;                /* another object has been made from it */
     const char *_Atomic native_address; /* these two are of route_native.c */
     _Atomic uint64_t located_on;
@@ -57,11 +58,16 @@ struct memory *memory_get(cl_mem handle);
 
 bool memory_is_alive(const struct memory *memory);
 
+/* The object itself, or the one on which an image lies. */
+static inline struct memory *memory_storage(struct memory *memory)
+{
+    return !memory->is_image ? memory : memory->base ? memory->base : memory->root;
+}
+
 static inline void memory_note_use(struct memory *memory)
 {
     if (memory)
-        atomic_store_explicit(memory->is_image ? &memory->root->used : &memory->used, true,
-                              memory_order_release);
+        atomic_store_explicit(&memory_storage(memory)->used, true, memory_order_release);
 }
 
 /* Adds its creation or release to the history. */

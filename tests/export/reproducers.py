@@ -42,7 +42,7 @@ def sabotage(reproducer, kernel, statement="return;"):
     return found > 0
 
 
-def record_script(text, to="run.clcap"):
+def record_script(text, to="run.clcap", env=None):
     """Records lines of PyOpenCL that have `context`, `queue`, `ramp(count, dtype)` and `build(source)`."""
     Path("program.py").write_text("""
 import numpy as np, pyopencl as cl
@@ -55,5 +55,5 @@ def build(source, *options):
 """ + text + "\nqueue.finish()\n")
     # Python's own leaks are not the sanitizer build's concern.
     clcap("record", "-o", to, "--", sys.executable, "program.py",
-          env={"PYOPENCL_NO_CACHE": "1", "LSAN_OPTIONS": "detect_leaks=0"})
+          env={"PYOPENCL_NO_CACHE": "1", "LSAN_OPTIONS": "detect_leaks=0"} | (env or {}))
     return Path(to).resolve()

@@ -1,9 +1,10 @@
 """Overlapping sub-buffers, on a driver that keeps them apart until a command names their parent, as NVIDIA's does."""
 
+import numpy as np
 import pytest
 
 from export.reproducers import execute, export, record_script
-from support import LAYERS, PROGRAMS, clcap, record, rows, run, verdicts
+from support import LAYERS, PROGRAMS, clcap, contents, drivers, record, rows, run, verdicts
 
 APART = {"OPENCL_LAYERS": LAYERS / "apart.so"}
 REMARK = "a and b are different objects on the same memory"
@@ -73,3 +74,22 @@ build("kernel void k(global int *a, global int *b, read_only image1d_buffer_t p)
 """)
     assert verdicts(path) == ["match", "match"]
     assert verdicts(path, env=APART, status=1) == ["differs", "match"]
+
+
+@pytest.mark.parametrize("route", ["best", "gated", "blocking"])
+def test_an_image_on_a_sub_buffer_does_not_name_the_parent(route):
+    """PoCL makes no such image."""
+    variables = APART | drivers("intel")
+    path = record_script(SCRIPT + """
+form = cl.ImageFormat(cl.channel_order.R, cl.channel_type.SIGNED_INT32)
+under = parent.get_sub_region(4096, 8192)
+image = cl.Image(context, cl.mem_flags.READ_ONLY, form, (1024,), buffer=under)
+assert under.reference_count <= 2
+under.release()
+build("kernel void k(read_only image1d_buffer_t p, global int *o) { *o = read_imagei(p, 5).x; }").k(
+    queue, (1,), None, image, ramp(4))
+kernel(queue, (1024,), None, a, inner)
+""", env=variables | {"CLCAP_ROUTE": route})
+    assert np.array_equal(np.frombuffer(contents(path, 1, 0, "--before"), np.int32), np.arange(1024, 2048))
+    assert verdicts(path, env=variables) == ["match", "match"]
+    assert verdicts(path, env=drivers("intel"), status=1) == ["match", "differs"]
