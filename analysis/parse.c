@@ -152,6 +152,8 @@ static Type__Reply *ask_about(const struct reader *reader, const Cap__Build *bui
         if (build->headers[i]->embedded) {
             char *text = source_of_header(reader, build->headers[i], &size, why);
             ready = add_file(request, FORMAT("./%s", build->headers[i]->path), text, text ? size : 0);
+        } else {
+            APPEND(request->headers, request->n_headers, path_resolve("/", build->headers[i]->path));
         }
     Type__Reply *reply = ready ? ask_parser(request, folder, why) : nullptr;
     if (reply && *reply->error) {

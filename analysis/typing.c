@@ -167,14 +167,18 @@ static const Type__Type *type_named(const Type__Reply *home, const char *text)
     return type;
 }
 
-/* Fails if the override is not for this call. */
-static bool apply_override(const char *override, const struct call *call, struct typed_call *typed,
-                           struct failure *why)
+/* From the worst fit to the best. */
+enum override_fit { NO_SUCH_ARGUMENT, NO_SUCH_TYPE, APPLIED };
+
+static enum override_fit apply_override(const char *override, const struct call *call,
+                                        struct typed_call *typed, struct failure *why)
 {
     const Type__Reply *home = typed->program;
     const char *equals = strchr(override, '=');
-    if (!equals)
-        return FAIL(why, "it should be ARG=TYPE, such as weights=float4 or 0=uint");
+    if (!equals) {
+        failure_set(why, "it should be ARG=TYPE, such as weights=float4 or 0=uint");
+        return NO_SUCH_ARGUMENT;
+    }
     char *name = must(strndup(override, equals - override));
     size_t index = 0;
     bool found = typed_call_find(typed, call, name, &index, why);
@@ -188,13 +192,13 @@ static bool apply_override(const char *override, const struct call *call, struct
         failure_set(why, "there is no type '%s'; there are " BUILTIN_TYPE_NAMES "%s%s", equals + 1,
                     own ? ", and the program's own: " : "", own ? own : "");
         free(own);
-        return false;
+        return NO_SUCH_TYPE;
     }
     if (type) {
         typed->arguments[index].type = type;
         typed->arguments[index].origin = TYPE_FROM_USER;
     }
-    return found;
+    return found ? APPLIED : NO_SUCH_ARGUMENT;
 }
 
 static void type_from_capture(struct typing *typing, const struct call *call, struct typed_call *typed)
@@ -223,23 +227,27 @@ void typing_apply(struct typing *typing, const struct call *call, struct typed_c
 bool typing_check(struct typing *typing, const struct choice *choice, struct failure *why)
 {
     for (size_t i = 0; i < typing->override_count; i++) {
-        bool applied = false;
-        failure_set(why, "no call is chosen");
-        for (uint64_t number = 0, tried = 0; !applied && (number = choice_next_call(choice, number));) {
+        enum override_fit best = NO_SUCH_ARGUMENT;
+        struct failure reason;
+        failure_set(&reason, "no call is chosen");
+        for (uint64_t number = 0, tried = 0;
+             best != APPLIED && (number = choice_next_call(choice, number));) {
             struct call call;
             struct typed_call typed;
-            if (!call_load(&call, typing->reader, number, why))
+            if (!call_load(&call, typing->reader, number, best ? why : &reason))
                 continue;
             if (call.launch->kernel != tried) {
                 type_from_capture(typing, &call, &typed);
-                applied = apply_override(typing->overrides[i], &call, &typed, why);
+                enum override_fit fit =
+                    apply_override(typing->overrides[i], &call, &typed, best ? why : &reason);
+                best = fit > best ? fit : best;
                 typed_call_free(&typed);
             }
             tried = call.launch->kernel;
             call_free(&call);
         }
-        if (!applied)
-            return FAIL(why, "--type %s: %s", typing->overrides[i], why->text);
+        if (best != APPLIED)
+            return FAIL(why, "--type %s: %s", typing->overrides[i], reason.text);
     }
     return true;
 }

@@ -70,13 +70,18 @@ static void skip_blanks(struct cursor *cursor)
             return;
 }
 
-/* Reads to the end of the logical line, into `directive` if there is one. */
-static void read_line(struct cursor *cursor, const char *text, struct directive *directive)
+/* As much of a line as fits in `room`, without the blanks at its end. */
+struct line {
+    char *text;
+    size_t room, length;
+    const char *end; /* of what was kept, in the source */
+};
+
+/* Moves past the end of the logical line. */
+static void read_line(struct cursor *cursor, bool bracketed, struct line *line)
 {
-    size_t length = 0, kept = 0;
+    size_t length = 0;
     char closer = '\0';
-    bool bracketed =
-        directive && !strncmp(directive->keyword, "include", strlen("include")) && peek(cursor) == '<';
     for (char next, previous = '\0'; (next = peek(cursor)) != '\n';) {
         if (!closer && skip_comment(cursor))
             next = ' ';
@@ -87,16 +92,15 @@ static void read_line(struct cursor *cursor, const char *text, struct directive 
         else if (!closer && (next == '"' || next == '\'' || (next == '<' && bracketed)))
             closer = (char)(next == '<' ? '>' : next);
         previous = (char)(previous == '\\' ? '\0' : next);
-        if (directive && length + 1 < sizeof directive->rest) {
-            directive->rest[length++] = next;
+        if (length < line->room) {
+            line->text[length++] = next;
             if (!isspace((unsigned char)next)) {
-                kept = length;
-                directive->length = cursor->at - text - directive->offset;
+                line->length = length;
+                line->end = cursor->at;
             }
         }
     }
-    if (directive)
-        directive->rest[kept] = '\0';
+    cursor->at += cursor->at < cursor->end;
 }
 
 bool directive_next(const char *text, size_t size, size_t *position, struct directive *directive)
@@ -117,11 +121,27 @@ bool directive_next(const char *text, size_t size, size_t *position, struct dire
             directive->keyword[length] = '\0';
             skip_blanks(&cursor);
             directive->offset = cursor.at - text;
-            directive->length = 0;
         }
-        read_line(&cursor, text, found ? directive : nullptr);
-        cursor.at += cursor.at < cursor.end;
+        struct line line = {directive->rest, found ? sizeof directive->rest - 1 : 0, 0, cursor.at};
+        read_line(&cursor,
+                  found && !strncmp(directive->keyword, "include", strlen("include")) && peek(&cursor) == '<',
+                  &line);
+        if (found) {
+            directive->rest[line.length] = '\0';
+            directive->length = line.end - text - directive->offset;
+        }
     }
     *position = cursor.at - text;
     return found;
+}
+
+void directives_plain_text(const char *text, size_t size, char *plain)
+{
+    for (struct cursor cursor = {text, text + size}; cursor.at < cursor.end;) {
+        struct line line = {plain, size, 0, nullptr};
+        read_line(&cursor, false, &line);
+        plain += line.length;
+        *plain++ = '\n';
+    }
+    *plain = '\0';
 }

@@ -15,4 +15,8 @@ struct directive {
 /* Finds the next directive from `*position`, which starts at 0. The text has a NUL after its `size` bytes. */
 bool directive_next(const char *text, size_t size, size_t *position, struct directive *directive);
 
+/* Copies a stretch of such a text with continued lines joined and comments gone. `plain` has room for `size`
+ * bytes, a last newline and a NUL. */
+void directives_plain_text(const char *text, size_t size, char *plain);
+
 #endif

@@ -3,17 +3,13 @@
 #include "base/directives.h"
 #include "base/must.h"
 
-struct place {
-    CXFile file;
-    unsigned offset;
-};
-
-/* From an #if to its #endif; or all of a header, which depends on what its #include does. */
+/* From an #if to its #endif; or all of a header, which depends on what an #include of it does. */
 struct chain {
     struct place start, inclusion;
-    unsigned end;
-    char *tests; /* of all its branches */
+    size_t end;
+    char *tests; /* of all its branches; or the macros that give the header's name */
     bool has_else;
+    char *guard; /* the macro, if all that the #if asks is that one be undefined */
     causes causes;
 };
 
@@ -22,83 +18,127 @@ struct definition {
     struct place place;
 };
 
-struct conditions {
-    CXTranslationUnit unit;
-    struct macros *macros;
-    struct chain *chains, **varying; /* the latter have causes */
-    struct definition *definitions;
-    size_t chain_count, varying_count, definition_count;
-};
-
-/* Stands for #pragma pack, which bears on every type. */
-static const char PACKING[] = "pack";
-
-static struct place place_of(CXSourceLocation location)
+static void define(struct conditions *all, const char *rest, struct place place)
 {
-    struct place place = {};
-    clang_getExpansionLocation(location, &place.file, nullptr, nullptr, &place.offset);
-    return place;
+    APPEND(all->definitions, all->definition_count,
+           (struct definition){macros_define(all->macros, rest), place});
 }
 
-static void note_test(struct chain *chain, const struct directive *directive)
+static void note_test(struct chain *chain, const char *keyword, const char *rest)
 {
-    text_append(&chain->tests, ";", "%s%s", text_ends(directive->keyword, "def") ? "defined " : "",
-                directive->rest);
+    text_append(&chain->tests, ";", "%s%s", text_ends(keyword, "def") ? "defined " : "", rest);
 }
 
-static void scan_text(struct conditions *all, CXFile file, const char *text, size_t size)
+static char *guard_of(const char *keyword, const char *rest)
 {
-    size_t *open = nullptr, depth = 0;
-    struct directive directive, previous = {};
-    for (size_t position = 0; directive_next(text, size, &position, &directive); previous = directive) {
+    const char *query = strstr(rest, "defined");
+    if (*rest == '!' && query && !strpbrk(rest, "&|"))
+        rest = query + strlen("defined") + strspn(query + strlen("defined"), " \t(");
+    else if (strcmp(keyword, "ifndef") != 0)
+        return nullptr;
+    return must(strndup(rest, text_name_length(rest)));
+}
+
+/* Whether a #define gives the macro that its chain tests, and no value of interest. */
+static bool sets_guard(const struct chain *chain, const char *rest)
+{
+    const char *body = rest + text_name_length(rest);
+    body += strspn(body, " \t");
+    return chain->guard && text_name_length(rest) == strlen(chain->guard) &&
+           text_starts(rest, chain->guard) && (*body == '\n' || !strcmp(body, "1\n"));
+}
+
+/* Each header whose file name the directive has; or every one, if macros make up the name. */
+static void note_inclusion(struct conditions *all, const char *rest, struct place place)
+{
+    const struct text *first = all->texts.items + 1, *end = all->texts.items + all->texts.count;
+    bool literal = *rest == '"' || *rest == '<', named = literal;
+    for (const struct text *text = first; text < end; text++)
+        named |= strstr(rest, basename(text->path)) != nullptr;
+    for (const struct text *text = first; text < end; text++)
+        if (!named || strstr(rest, basename(text->path)))
+            APPEND(all->chains, all->chain_count,
+                   (struct chain){.start = {text, 0},
+                                  .inclusion = place,
+                                  .end = text->size,
+                                  .tests = literal ? nullptr : COPY(rest),
+                                  .has_else = true});
+}
+
+static void scan_directives(struct conditions *all, const struct text *text)
+{
+    struct open_chain {
+        size_t index;
+        bool guards;
+    } *open = nullptr;
+    size_t depth = 0;
+    struct directive directive;
+    for (size_t position = 0; directive_next(text->bytes, text->size, &position, &directive);) {
         const char *keyword = directive.keyword;
-        struct place here = {file, directive.offset};
+        char *rest = text_plain(text, directive.offset, position);
+        struct place here = {text, directive.offset};
+        struct chain *inner = depth ? &all->chains[open[depth - 1].index] : nullptr;
         if (text_has_word("define undef", keyword) ||
-            (!strcmp(keyword, "pragma") && text_starts(directive.rest, PACKING))) {
-            struct macro *macro = macros_define(all->macros, directive.rest, &previous);
-            APPEND(all->definitions, all->definition_count, (struct definition){macro, here});
+            (!strcmp(keyword, "pragma") && text_starts(rest, PACKING))) {
+            define(all, rest, here);
+            if (inner && *keyword == 'd')
+                open[depth - 1].guards |= sets_guard(inner, rest);
+        } else if (text_starts(keyword, "include")) {
+            note_inclusion(all, directive.rest, here);
         } else if (text_starts(keyword, "if")) {
-            APPEND(open, depth, all->chain_count);
-            APPEND(all->chains, all->chain_count, (struct chain){.start = here, .end = size});
-            note_test(&all->chains[all->chain_count - 1], &directive);
-        } else if (depth && text_starts(keyword, "el")) {
-            all->chains[open[depth - 1]].has_else = true;
-            note_test(&all->chains[open[depth - 1]], &directive);
-        } else if (depth && !strcmp(keyword, "endif")) {
-            all->chains[open[--depth]].end = directive.offset;
+            APPEND(open, depth, (struct open_chain){all->chain_count, false});
+            APPEND(all->chains, all->chain_count,
+                   (struct chain){.start = here, .end = text->size, .guard = guard_of(keyword, rest)});
+            note_test(&all->chains[all->chain_count - 1], keyword, rest);
+        } else if (inner && text_starts(keyword, "el")) {
+            inner->has_else = true;
+            note_test(inner, keyword, rest);
+        } else if (inner && !strcmp(keyword, "endif")) {
+            inner->end = directive.offset;
+            if (open[--depth].guards && !inner->has_else)
+                macros_note_guard(all->macros, inner->guard);
         }
+        free(rest);
     }
     free(open);
 }
 
-static void scan_file(CXFile file, CXSourceLocation *stack, unsigned depth, CXClientData data)
+/* Takes each line that may expand to _Pragma("pack...") for a #pragma pack. */
+static void note_packing(struct conditions *all, struct place place, size_t end)
 {
-    struct conditions *all = data;
-    size_t size = 0;
-    const char *text = clang_getFileContents(all->unit, file, &size);
-    if (!text || clang_Location_isInSystemHeader(clang_getLocationForOffset(all->unit, file, 0)))
-        return;
-    if (depth)
-        APPEND(
-            all->chains, all->chain_count,
-            (struct chain){.start = {file, 0}, .inclusion = place_of(*stack), .end = size, .has_else = true});
-    scan_text(all, file, text, size);
+    char *plain = text_plain(place.text, place.offset, end), *rest = plain;
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        macros_use(all->macros, line);
+        if (!macros_met(all->macros, "_Pragma") || !macros_met(all->macros, PACKING))
+            continue;
+        char *pragma = FORMAT(PACKING " %s", line);
+        define(all, pragma, place);
+        free(pragma);
+    }
+    free(plain);
 }
 
-static bool overlaps(const struct chain *chain, struct place start, unsigned end)
+static void scan_pragma_operators(struct conditions *all, const struct text *text)
 {
-    return chain->start.offset <= end && start.offset <= chain->end &&
-           clang_File_isEqual(chain->start.file, start.file);
+    struct directive directive;
+    size_t start = 0;
+    for (size_t position = 0; directive_next(text->bytes, text->size, &position, &directive);
+         start = position)
+        note_packing(all, (struct place){text, start}, directive.offset);
+    note_packing(all, (struct place){text, start}, text->size);
 }
 
-/* A chain of one branch that holds the kernel was taken, wherever the kernel runs. */
-static causes causes_between(const struct conditions *all, struct place start, unsigned end,
-                             struct place kernel)
+static bool overlaps(const struct chain *chain, struct place start, size_t end)
+{
+    return chain->start.text == start.text && chain->start.offset <= end && start.offset <= chain->end;
+}
+
+causes conditions_between(const struct conditions *all, struct place start, size_t end, struct place built)
 {
     causes found = 0;
     for (size_t i = 0; i < all->varying_count; i++) {
         const struct chain *chain = all->varying[i];
-        if (overlaps(chain, start, end) && (chain->has_else || !overlaps(chain, kernel, kernel.offset)))
+        if (overlaps(chain, start, end) && (chain->has_else || !overlaps(chain, built, built.offset)))
             found |= chain->causes;
     }
     return found;
@@ -106,19 +146,22 @@ static causes causes_between(const struct conditions *all, struct place start, u
 
 static causes causes_at(const struct conditions *all, struct place place)
 {
-    return causes_between(all, place, place.offset, (struct place){});
+    return conditions_between(all, place, place.offset, (struct place){});
 }
 
-/* Returns whether some macro gained a cause, which may give a chain one. */
+/* Returns whether some chain or macro gained a cause, which may give another one. */
 static bool spread(struct conditions *all)
 {
     bool gained = false;
     for (size_t i = 0; i < all->chain_count; i++) {
         struct chain *chain = &all->chains[i];
-        causes found =
-            chain->tests ? macros_test(all->macros, chain->tests) : causes_at(all, chain->inclusion);
+        causes found = !chain->inclusion.text
+                           ? macros_test(all->macros, chain->tests)
+                           : causes_at(all, chain->inclusion) |
+                                 (chain->tests ? macros_use(all->macros, chain->tests) : 0);
         if (found && !chain->causes)
             APPEND(all->varying, all->varying_count, chain);
+        gained |= found != chain->causes;
         chain->causes = found;
     }
     for (size_t i = 0; i < all->definition_count; i++)
@@ -126,68 +169,17 @@ static bool spread(struct conditions *all)
     return gained;
 }
 
-struct conditions *conditions_find(CXTranslationUnit unit, struct macros *macros)
+void conditions_find(struct conditions *all, const Type__Request *request)
 {
-    struct conditions *all = NEW(struct conditions);
-    *all = (struct conditions){.unit = unit, .macros = macros};
-    clang_getInclusions(unit, scan_file, all);
+    *all = (struct conditions){.texts = texts_read(request), .macros = macros_create(request)};
+    bool has_operator = false, has_packing = false;
+    for (const struct text *text = all->texts.items; text < all->texts.items + all->texts.count; text++) {
+        scan_directives(all, text);
+        has_operator |= strstr(text->bytes, "_Pragma") != nullptr;
+        has_packing |= strstr(text->bytes, PACKING) != nullptr;
+    }
+    for (size_t i = 0; has_operator && has_packing && i < all->texts.count; i++)
+        scan_pragma_operators(all, &all->texts.items[i]);
     while (spread(all))
         continue;
-    return all;
-}
-
-struct trace {
-    const struct conditions *all;
-    struct place kernel;
-    CXCursorSet seen;
-    causes found;
-};
-
-static void trace_declaration(struct trace *trace, CXCursor declaration);
-
-static enum CXChildVisitResult trace_reference(CXCursor cursor, CXCursor, CXClientData trace)
-{
-    enum CXCursorKind kind = clang_getCursorKind(cursor);
-    if (kind == CXCursor_TypeRef || kind == CXCursor_DeclRefExpr) {
-        CXCursor definition = clang_getCursorDefinition(cursor);
-        /* A constant's value depends on those before it. */
-        trace_declaration(trace, clang_getCursorKind(definition) == CXCursor_EnumConstantDecl
-                                     ? clang_getCursorSemanticParent(definition)
-                                     : definition);
-    }
-    return CXChildVisit_Recurse;
-}
-
-static void trace_declaration(struct trace *trace, CXCursor declaration)
-{
-    if (clang_Cursor_isNull(declaration) ||
-        clang_Location_isInSystemHeader(clang_getCursorLocation(declaration)) ||
-        !clang_CXCursorSet_insert(trace->seen, declaration))
-        return;
-    CXSourceRange extent = clang_getCursorExtent(declaration);
-    struct place start = place_of(clang_getRangeStart(extent)), end = place_of(clang_getRangeEnd(extent));
-    size_t size = 0;
-    const char *text = start.file ? clang_getFileContents(trace->all->unit, start.file, &size) : nullptr;
-    if (!text || start.offset >= size)
-        return;
-    size_t last = clang_File_isEqual(start.file, end.file) && end.offset >= start.offset ? end.offset : size;
-    /* Where a macro writes the declaration, its end is that macro's start. An attribute may follow it. */
-    if (last == start.offset || clang_getCursorKind(declaration) != CXCursor_ParmDecl)
-        last += strcspn(text + last, ";{");
-    char *words = must(strndup(text + start.offset, last - start.offset));
-    trace->found |=
-        causes_between(trace->all, start, last, trace->kernel) | macros_use(trace->all->macros, words);
-    free(words);
-    clang_visitChildren(declaration, trace_reference, trace);
-}
-
-causes conditions_of(const struct conditions *conditions, CXCursor declaration, CXCursor kernel)
-{
-    if (!conditions->varying_count)
-        return 0;
-    struct trace trace = {conditions, place_of(clang_getCursorLocation(kernel)), clang_createCXCursorSet(),
-                          macros_use(conditions->macros, PACKING)};
-    trace_declaration(&trace, declaration);
-    clang_disposeCXCursorSet(trace.seen);
-    return trace.found;
 }

@@ -3,13 +3,14 @@
 #ifndef ANALYSIS_PARSER_DOUBTS_H
 #define ANALYSIS_PARSER_DOUBTS_H
 
-#include "analysis/parser/macros.h"
+#include "analysis/parser/conditions.h"
 
-/* Parses the request again, with further arguments. */
-typedef void reparser(const Type__Request *request, char *const *more, size_t count, Type__Reply *reply);
+/* Parses the request again, with further arguments. It gives what kernels it can, also after an error. */
+typedef void reparser(const Type__Request *request, const struct conditions *conditions, char *const *more,
+                      size_t count, Type__Reply *reply);
 
 /* Takes the type from each parameter of `reply` that its `causes` can change. */
-void doubts_raise(const struct macros *macros, const Type__Request *request, reparser *reparse,
+void doubts_raise(const struct conditions *conditions, const Type__Request *request, reparser *reparse,
                   Type__Reply *reply);
 
 #endif

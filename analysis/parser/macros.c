@@ -3,20 +3,23 @@
 #include "base/must.h"
 #include "format/table.h"
 
+#include <ctype.h>
+
 /* The same for every OpenCL device, or another language's. */
 static const char CONSTANT[] =
     "__OPENCL_CPP_VERSION__ __FAST_RELAXED_MATH__ __cplusplus __CUDACC__ __CUDACC_RTC__ __HIP__ __HIPCC__ "
     "__HIPCC_RTC__ __HIP_DEVICE_COMPILE__ __METAL_VERSION__ __has_include __LINE__ __FILE__ __COUNTER__ "
-    "__VA_ARGS__";
+    "__VA_ARGS__ __CUDA_ARCH__";
 static const char OF_THE_DEVICE[] = "__OPENCL_VERSION__ __IMAGE_SUPPORT__ __ENDIAN_LITTLE__ "
                                     "__NV_CL_C_VERSION __AMD__ POCL_DEVICE_ADDRESS_BITS";
+static const char *const PREFIXES[] = {"__", "POCL_", "CLANG_", "LLVM_", "FP_FAST_", "_LP64"};
 
 struct macro {
     char *name;
-    char *bodies; /* of all its definitions, in whichever branch; null if it has none */
-    bool own;     /* an option gives it, or the source does when nothing else has, as with an include guard */
+    char *bodies;            /* of all its definitions, in whichever branch; null if it has none */
+    bool given, guards;      /* by an option; and see macros_note_guard */
     causes identity, causes; /* its own bit, once tested; and those of the chains that define it */
-    uint64_t visit;
+    uint64_t met, expanded;  /* in which visit it last was */
     UT_hash_handle hh;
 };
 
@@ -33,33 +36,32 @@ static struct macro *macro_at(struct macros *macros, const char *text)
     return macro;
 }
 
-struct macro *macros_define(struct macros *macros, const char *text, const struct directive *previous)
+struct macro *macros_define(struct macros *macros, const char *text)
 {
     struct macro *macro = macro_at(macros, text);
     text_append(&macro->bodies, ";", "%s", text + text_name_length(text));
-    if (!previous) {
-        macro->own = true;
-    } else if (!text_starts(macro->name, "__has_") && text_starts(previous->keyword, "if")) {
-        const char *test = previous->rest, *name = strstr(test, macro->name);
-        bool negated = !strcmp(previous->keyword, "ifndef") || (*test == '!' && !strpbrk(test, "&|"));
-        macro->own |= negated && name && text_name_length(name) == strlen(macro->name);
-    }
     return macro;
 }
 
-void macros_start(struct macros *macros, const Type__Request *request)
+void macros_note_guard(struct macros *macros, const char *name)
 {
-    *macros = (struct macros){};
+    macro_at(macros, name)->guards = true;
+}
+
+struct macros *macros_create(const Type__Request *request)
+{
+    struct macros *macros = NEW(struct macros);
     for (size_t i = 0, versions = 0; i < request->n_arguments; i++) {
         const char *option = request->arguments[i];
         /* The first is clcap's default. */
         if (text_starts(option, "-cl-std=") && versions++)
             macros->version = option + strlen("-cl-std=");
-        if (text_starts(option, "-D") || text_starts(option, "-U"))
-            macros_define(macros,
-                          option[2] || i + 1 == request->n_arguments ? option + 2 : request->arguments[++i],
-                          nullptr);
+        if (!text_starts(option, "-D") && !text_starts(option, "-U"))
+            continue;
+        const char *text = option[2] || i + 1 == request->n_arguments ? option + 2 : request->arguments[++i];
+        macros_define(macros, text)->given = true;
     }
+    return macros;
 }
 
 bool macro_add_causes(struct macro *macro, causes added)
@@ -78,12 +80,27 @@ static enum origin origin_of(const struct macros *macros, const struct macro *ma
         return valued && !version ? OF_COMPILER : OF_PROGRAM;
     if (text_has_word(CONSTANT, name) || (!valued && !strcmp(name, "__OPENCL_VERSION__")))
         return OF_PROGRAM;
+    /* Compilers agree with the device's list on the extensions that bring types, and not on all others. */
+    if (text_starts(name, "cl_"))
+        return text_ends(name, "_fp16") || text_ends(name, "_fp64") || text_ends(name, "_atomics")
+                   ? OF_DEVICE
+                   : OF_COMPILER;
     /* Before 3.0, some drivers define the feature macros and some do not. */
-    if (text_starts(name, "cl_") || text_has_word(OF_THE_DEVICE, name) ||
+    if (text_has_word(OF_THE_DEVICE, name) ||
         (text_starts(name, "__opencl_c_") && version && !strcmp(version, "CL3.0")))
         return OF_DEVICE;
-    bool reserved = text_starts(name, "__") || text_starts(name, "POCL_") || text_starts(name, "FP_FAST_");
-    return reserved && !macro->own ? OF_COMPILER : OF_PROGRAM;
+    bool reserved = !valued && text_starts(name, "CL_VERSION_");
+    for (size_t i = 0; i < COUNT(PREFIXES); i++)
+        reserved |= text_starts(name, PREFIXES[i]);
+    return reserved && !macro->given && (valued || !macro->guards) ? OF_COMPILER : OF_PROGRAM;
+}
+
+/* Outside an #if, most reserved names are keywords. */
+static bool is_predefined(const struct macro *macro)
+{
+    const char *name = macro->name;
+    return !macro->bodies && text_starts(name, "__") && text_ends(name, "__") &&
+           (isupper((unsigned char)name[2]) || text_starts(name, "__clang_"));
 }
 
 static causes identify(struct macros *macros, struct macro *macro, bool valued)
@@ -107,12 +124,16 @@ static causes follow(struct macros *macros, const char *text, bool tested)
     causes found = 0;
     bool valued = true;
     for (size_t length; *text; text += length ? length : 1) {
+        macros->pastes |= text[0] == '#' && text[1] == '#';
         if (!(length = text_name_length(text)))
             continue;
         struct macro *macro = macro_at(macros, text);
-        found |= macro->causes | (tested ? identify(macros, macro, valued) : 0);
-        if (valued && macro->bodies && macro->visit != macros->visit) {
-            macro->visit = macros->visit;
+        if (macro->met != macros->visit)
+            APPEND(macros->met, macros->met_count, macro->name);
+        macro->met = macros->visit;
+        found |= macro->causes | (tested || is_predefined(macro) ? identify(macros, macro, valued) : 0);
+        if (valued && macro->bodies && macro->expanded != macros->visit) {
+            macro->expanded = macros->visit;
             found |= follow(macros, macro->bodies, tested);
         }
         valued = strcmp(macro->name, "defined") != 0;
@@ -120,14 +141,47 @@ static causes follow(struct macros *macros, const char *text, bool tested)
     return found;
 }
 
-causes macros_test(struct macros *macros, const char *text)
+/* Whether the names met so far can be pasted into this one. */
+static bool can_paste(const struct macros *macros, const char *name)
+{
+    size_t length = strlen(name);
+    bool *reached = NEW_ARRAY(bool, length + 1);
+    *reached = true;
+    for (size_t at = 0; at < length; at++)
+        for (size_t i = 0; reached[at] && i < macros->met_count; i++)
+            if (name[at] == *macros->met[i] && text_starts(name + at, macros->met[i]))
+                reached[at + strlen(macros->met[i])] = true;
+    bool whole = reached[length];
+    free(reached);
+    return whole;
+}
+
+static causes visit(struct macros *macros, const char *text, bool tested)
 {
     macros->visit++;
-    return follow(macros, text, true);
+    macros->met_count = 0;
+    macros->pastes = false;
+    causes found = follow(macros, text, tested);
+    for (size_t known = 0; macros->pastes && known < macros->met_count;) {
+        known = macros->met_count;
+        for (const struct macro *macro = macros->table; macro; macro = macro->hh.next)
+            if (macro->bodies && macro->met != macros->visit && can_paste(macros, macro->name))
+                found |= follow(macros, macro->name, tested);
+    }
+    return found;
+}
+
+causes macros_test(struct macros *macros, const char *text)
+{
+    return visit(macros, text, true);
 }
 
 causes macros_use(struct macros *macros, const char *text)
 {
-    macros->visit++;
-    return follow(macros, text, false);
+    return visit(macros, text, false);
+}
+
+bool macros_met(struct macros *macros, const char *name)
+{
+    return macro_at(macros, name)->met == macros->visit;
 }

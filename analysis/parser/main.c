@@ -1,9 +1,9 @@
 /* clcap-parser: gives the kernels and types of a source text, with libclang. It is a process of its own
  * because libclang crashes drivers, and may crash on a stranger's source. Only clcap starts it. */
-#include "analysis/parser/conditions.h"
 #include "analysis/parser/doubts.h"
 #include "analysis/parser/flatten.h"
 #include "analysis/parser/overlay.h"
+#include "analysis/parser/trace.h"
 #include "base/child.h"
 #include "base/must.h"
 
@@ -12,15 +12,13 @@
 struct walk {
     Type__Reply *reply;
     const char *main_file;
-    const struct conditions *conditions; /* null in a parse that only tries another way */
+    struct tracer *tracer;
 };
 
 static Type__Type *find_type(const struct walk *walk, CXType type, CXCursor declaration, CXCursor kernel)
 {
     Type__Type *flat = flatten_type(type);
-    if (flat && walk->conditions)
-        flat->causes = conditions_of(walk->conditions, declaration, kernel);
-    return flat;
+    return flat && tracer_follow(walk->tracer, declaration, kernel, &flat->causes) ? flat : nullptr;
 }
 
 static void add_kernel(const struct walk *walk, CXCursor cursor)
@@ -127,9 +125,9 @@ static CXTranslationUnit parse(const Type__Request *request, char *const *more, 
     for (size_t i = 0; i < more_count; i++)
         APPEND(arguments, count, more[i]);
     CXTranslationUnit unit = nullptr;
-    unsigned flags = CXTranslationUnit_SkipFunctionBodies;
+    unsigned flags = CXTranslationUnit_SkipFunctionBodies | CXTranslationUnit_KeepGoing;
     if (request->inclusions)
-        flags |= CXTranslationUnit_DetailedPreprocessingRecord | CXTranslationUnit_KeepGoing;
+        flags |= CXTranslationUnit_DetailedPreprocessingRecord;
     if (clang_parseTranslationUnit2(clang_createIndex(0, 0), files->Filename, arguments, (int)count, files,
                                     (unsigned)request->n_files, flags, &unit))
         reply->error = "libclang would not parse it";
@@ -145,29 +143,31 @@ static CXTranslationUnit parse(const Type__Request *request, char *const *more, 
 static void collect(CXTranslationUnit unit, const Type__Request *request, const struct conditions *conditions,
                     Type__Reply *reply)
 {
-    clang_visitChildren(clang_getTranslationUnitCursor(unit), visit,
-                        &(struct walk){reply, request->files[0]->name, conditions});
+    struct walk walk = {reply, request->files[0]->name, tracer_create(unit, conditions)};
+    clang_visitChildren(clang_getTranslationUnitCursor(unit), visit, &walk);
+    tracer_destroy(walk.tracer);
 }
 
-static void reparse(const Type__Request *request, char *const *more, size_t count, Type__Reply *reply)
+static void reparse(const Type__Request *request, const struct conditions *conditions, char *const *more,
+                    size_t count, Type__Reply *reply)
 {
     CXTranslationUnit unit = parse(request, more, count, reply);
-    if (!reply->error)
-        collect(unit, request, nullptr, reply);
+    if (unit)
+        collect(unit, request, conditions, reply);
     clang_disposeTranslationUnit(unit);
 }
 
 static void answer(const Type__Request *request, Type__Reply *reply)
 {
-    static struct macros macros;
+    static struct conditions conditions;
     CXTranslationUnit unit = parse(request, nullptr, 0, reply);
     if (reply->error || request->inclusions)
         return;
-    macros_start(&macros, request);
-    collect(unit, request, conditions_find(unit, &macros), reply);
-    doubts_raise(&macros, request, reparse, reply);
-    reply->tested = macros.tested;
-    reply->n_tested = macros.tested_count;
+    conditions_find(&conditions, request);
+    collect(unit, request, &conditions, reply);
+    doubts_raise(&conditions, request, reparse, reply);
+    reply->tested = conditions.macros->tested;
+    reply->n_tested = conditions.macros->tested_count;
 }
 
 int main(void)

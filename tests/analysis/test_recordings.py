@@ -79,7 +79,7 @@ def test_a_kernel_that_was_vectorised_is_still_compared_as_floats():
 
 
 @pytest.mark.parametrize("condition, verdict", [
-    ("#ifdef cl_khr_gl_sharing", "differs"),
+    ("#ifdef cl_amd_fp64", "differs"),
     ("#if __OPENCL_VERSION__ > 900", "differs"),
     ("#ifndef __OPENCL_VERSION__", "match"),
     ("#ifdef TRACING", "match"),

@@ -55,6 +55,9 @@ def test_macros_from_a_driver_variable():
     ("#if defined(__x86_64__) && !defined(__clang__)", "__x86_64__ or __clang__"),
     ("#if __clang_major__ == 12", "__clang_major__"),
     ("#ifdef _M_X64\n#define __x86_64__\n#endif\n#ifdef __x86_64__", "__x86_64__"),
+    ("#ifndef __AVX2__\n#define __AVX2__ 0\n#endif\n#if __AVX2__", "__AVX2__"),
+    ("#ifdef cl_khr_depth_images", "cl_khr_depth_images"),
+    ("#if CLANG_MAJOR > 9", "CLANG_MAJOR"),
     ("#ifdef __linux__\n#define UNIX\n#endif\n#ifdef UNIX", "__linux__"),
 ])
 def test_a_type_that_hangs_on_a_compiler_macro_is_unknown(condition, macro):
@@ -69,14 +72,14 @@ def test_a_type_that_hangs_on_a_compiler_macro_is_unknown(condition, macro):
 
 
 def test_macros_that_the_program_or_the_specification_settles_leave_no_doubt():
-    source = ("#ifndef __REAL_H__\n#define __REAL_H__ 1\n#if !defined(__DEEP)\n#define __DEEP 3\n#endif\n"
-              "#if __OPENCL_VERSION__ >= 110 && __WIDE < __DEEP && !defined(__CUDACC__)\ntypedef long real;\n"
-              "#else\ntypedef int real;\n#endif\n#endif\n" + ONE)
+    source = ("#ifndef __REAL_H__\n#define DEEP 3\n#define __REAL_H__ 1\n#if !defined( __INNER )\n#define __INNER\n"
+              "#if __OPENCL_VERSION__ >= 110 && __WIDE < DEEP && __CUDA_ARCH__ < 350\ntypedef long real;\n"
+              "#else\ntypedef int real;\n#endif\n#endif\n#endif\n" + ONE)
     assert only_type(source, options="-D __WIDE=2") == ("long", "source")
 
 
 def test_an_extension_that_the_device_lacks_is_undefined():
-    source = "#ifdef cl_khr_subgroup_ballot\ntypedef int real;\n#else\ntypedef float real;\n#endif\n" + ONE
+    source = "#ifdef cl_ext_float_atomics\ntypedef int real;\n#else\ntypedef float real;\n#endif\n" + ONE
     assert only_type(source, options="-cl-std=CL3.0", on="pocl") == ("float", "source")
 
 
@@ -120,3 +123,10 @@ def test_overrides_and_their_mistakes():
     complaint = clcap("show", path, 1, "--type", "data=real", status=2).stderr
     assert "ushort" in complaint and "the program's own: pair" in complaint
     assert "ARG=TYPE" in clcap("show", path, 1, "--type", "int", status=2).stderr
+
+
+def test_a_misspelt_type_is_named_although_a_later_kernel_lacks_the_argument():
+    data = np.zeros(4, "u4")
+    path = capture("kernel void k(global int *b) {}\nkernel void later(global int *c) {}",
+                   ("k", 1, 1, data), ("later", 1, 1, data))
+    assert "there is no type 'flaot'" in clcap("diff", path, path, "--type", "b=flaot", status=2).stderr

@@ -1,0 +1,92 @@
+"""However an #if reaches a type, its data is not taken for padding; and a type that it does not reach is known."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from launches import capture
+from support import clcap, rows
+
+KERNEL = "kernel void k(global T *a) {}\n"
+HEADERS = {"wide.h": "#define VECTOR float4\n", "outer.h": '#include "wide.h"\n', "tight.h": "#pragma pack(1)\n"}
+DEFAULT = "#ifndef VECTOR\n#define VECTOR float3\n#endif\ntypedef VECTOR T;\n"
+RECORD = "typedef struct { float x, y, z; double d; } T;\n"
+
+
+def either(yes, no=""):
+    return f"#ifdef SWITCH\n{yes}\n#else\n{no}\n#endif\n"
+
+
+# With SWITCH defined, the fourth float of a T is data; without it, padding.
+STEERED = {
+    "header": either('#include "wide.h"') + DEFAULT,
+    "header_of_a_header": either('#include "outer.h"') + DEFAULT,
+    "computed_header": either('#define NAME "wide.h"', '#define NAME "stub.h"') + "#include NAME\n" + DEFAULT,
+    "packing_header": either('#include "tight.h"') + RECORD,
+    "pragma_macro": either('#define TIGHT _Pragma("pack(1)")', "#define TIGHT") + "TIGHT\n" + RECORD,
+    "pragma_use": '#define P(x) _Pragma(#x)\n#define TIGHT P(pack(1))\n' + either("TIGHT") + RECORD,
+    "pragma_value": either("#define N 4", "#define N 8") + '_Pragma("pack(N)")\n' + RECORD,
+    "vector_size": either("enum { N = 4 };", "enum { N = 3 };") +
+    "typedef float T __attribute__((ext_vector_type(N)));\n",
+    "alignment": either("enum { N = 4 };", "enum { N = 16 };") +
+    "typedef struct { float x, y, z; float w __attribute__((aligned(N))); } T;\n",
+    "pasting": either("#define VECTOR_OF_float float4", "#define VECTOR_OF_float float3") +
+    "#define VECTOR(t) VECTOR_OF_##t\ntypedef VECTOR(float) T;\n",
+    "long_macro": either("#define VECTOR float4", "#define VECTOR float3") +
+    "#define FIELDS" + (" " * 99 + "\\\n") * 30 + "VECTOR v;\ntypedef struct { FIELDS } T;\n",
+    "empty_macro": either("#define TIGHT __attribute__((packed))", "#define TIGHT") +
+    "struct s { float x, y, z; double d; } TIGHT;\ntypedef struct s T;\n",
+    "two_kernels": "typedef float3 T;\n#ifdef SWITCH\nkernel void k(global float4 *a) {}\n#endif\n"
+                   f"#ifndef SWITCH\n{KERNEL}#endif\n",
+}
+
+
+def compare(source, status):
+    """Of two runs that differ in the fourth float."""
+    for name, text in (HEADERS | {"stub.h": ""}).items():
+        Path(name).write_text(text)
+    source += "" if "kernel" in source else KERNEL
+    paths = [capture(source, ("k", 1, 1, np.float32([1, 2, 3, fourth] + [0] * 20)), options="-I.", to=f"{fourth}.clcap")
+             for fourth in (4, 5)]
+    clcap("diff", *paths, status=status)
+    return rows("show", paths[0], 1)[0]["arguments"][0]
+
+
+@pytest.mark.parametrize("macro, origin", [("__AVX2__", "unknown"), ("cl_amd_fp64", "source")])
+@pytest.mark.parametrize("way", STEERED)
+def test_each_way_to_steer_a_type(way, macro, origin):
+    argument = compare(STEERED[way].replace("SWITCH", macro), status=1)
+    assert argument["type_from"] == origin or (way, argument["type_from"]) == ("two_kernels", "driver")
+
+
+@pytest.mark.parametrize("way", STEERED)
+def test_a_switch_of_the_program_leaves_padding_alone(way):
+    assert compare(STEERED[way], status=0)["type_from"] == "source"
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize("source", [
+    either("#ifdef __AVX2__\ntypedef float4 T;\n#else\ntypedef float3 T;\n#endif", "typedef float3 T;"),
+    "#ifdef __AVX2__\ntypedef float4 U;\n#else\ntypedef float3 U;\n#endif\n" +
+    either("typedef U T;", "typedef float3 T;"),
+    either("#ifndef __SSE2__\n#error\n#endif\ntypedef float4 T;", "typedef float3 T;"),
+    either("typedef __m128 T;", "typedef int T;"),
+    "typedef struct { float v[__OPENCL_C_VERSION__ >= 200 ? 4 : 3]; double d; } T;\n",
+], ids=["nested", "through_a_typedef", "error", "builtin_type", "no_if"])
+def test_what_only_another_compiler_would_reach(source):
+    assert compare(source.replace("SWITCH", "__x86_64__"), status=1)["type_from"] == "unknown"
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize("source", [
+    "#if __clang_major__ > 9\n#define UNROLL 8\n#endif\ntypedef struct { float3 sum; /* of UNROLL terms */ } T;\n",
+    "#ifndef __TYPES_H__\n#pragma once\n#define __TYPES_H__\ntypedef float3 T;\n#endif\n",
+    f"/* k needs doubles */\n#ifdef cl_khr_fp64\ntypedef float3 T;\n{KERNEL}#endif\n",
+    '#ifdef cl_amd_fp64\n#include "wide.h"\n#endif\ntypedef float3 T;\n',
+    "#ifdef __AVX2__\n#define FAST _Pragma(\"unroll\")\n#endif\nint pack(int);\ntypedef float3 T;\n",
+    "#ifdef __x86_64__\n#ifdef __AVX2__\ntypedef float3 T;\n#else\ntypedef float3 T;\n#endif\n#else\n"
+    "typedef float3 T;\n#endif\n",
+], ids=["comment", "guard", "only_kernel", "other_header", "other_pragma", "same_everywhere"])
+def test_what_does_not_reach_a_type(source):
+    assert compare(source, status=0)["type_from"] == "source"
