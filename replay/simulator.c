@@ -86,7 +86,9 @@ static void open_lane(struct simulator *simulator, enum pass pass, const struct 
     struct lane *lane = &simulator->lanes[pass];
     const Cap__Device *device = simulator->limits, *own = simulator->target->description;
     char *variables[COUNT(lane->variables)] = {
-        COPY("OCLGRIND_BUILD_OPTIONS=" OCLGRIND_UNOPTIMISED),
+        /* Clang would store a 3-component vector as four, of which the last is uninitialised. */
+        FORMAT("OCLGRIND_BUILD_OPTIONS=" OCLGRIND_UNOPTIMISED "%s",
+               pass == PASS_UNINITIALIZED ? " -fpreserve-vec3-type" : ""),
         COPY("OCLGRIND_LOG"),
         COPY("OCLGRIND_QUICK"),
         FORMAT("OCLGRIND_INTERACTIVE=%d", plan->debug),

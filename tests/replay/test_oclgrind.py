@@ -175,6 +175,20 @@ def test_padding_inside_a_member_is_no_finding_and_no_pass(member, setting):
     assert not row["findings"] and "not checked: the struct copied at line 2" in row["reason"]
 
 
+@pytest.mark.parametrize("last, lines", [("w.z = 3", []), ("", [7])])
+def test_a_vector_of_three_is_unset_only_in_its_own_components(last, lines):
+    source = f"""typedef struct {{ float3 at; }} spot;
+    kernel void k(global float3 *a, global spot *s, global char3 *c) {{
+        local double3 shared;
+        a[0] = 0; s->at = 1; *c = (char3)(2); shared = 3;
+        a[1] = cross(convert_float3(shared), s->at) + vload3(0, (global float *)a);
+        float3 w; w.x = 1; w.y = 2; {last};
+        a[2] = w;
+    }}"""
+    (row,) = check(capture(source, ("k", 1, 1, np.zeros(12, "f4"), ints(), ints())), status=len(lines))
+    assert [finding["line"] for finding in row["findings"]] == lines
+
+
 @pytest.mark.parametrize("condition, macro", [("__OPENCL_VERSION__ >= 200", "__OPENCL_VERSION__"),
                                               ("defined(__x86_64__)", "__x86_64__"),
                                               ("defined(__OPENCL_VERSION__)", None),
