@@ -5,14 +5,14 @@
 
 #include <ctype.h>
 
-/* The same for every OpenCL device, or another language's. */
+/* The same for every OpenCL device; as are the macros of other languages, which begin with these. */
 static const char CONSTANT[] =
-    "__OPENCL_CPP_VERSION__ __FAST_RELAXED_MATH__ __cplusplus __CUDACC__ __CUDACC_RTC__ __HIP__ __HIPCC__ "
-    "__HIPCC_RTC__ __HIP_DEVICE_COMPILE__ __METAL_VERSION__ __has_include __LINE__ __FILE__ __COUNTER__ "
-    "__VA_ARGS__ __CUDA_ARCH__";
+    "__OPENCL_CPP_VERSION__ __FAST_RELAXED_MATH__ __cplusplus __has_include __LINE__ "
+    "__FILE__ __COUNTER__ __VA_ARGS__";
+static const char *const OTHER_LANGUAGES[] = {"__CUDA", "__HIP", "__METAL", nullptr};
 static const char OF_THE_DEVICE[] = "__OPENCL_VERSION__ __IMAGE_SUPPORT__ __ENDIAN_LITTLE__ "
                                     "__NV_CL_C_VERSION __AMD__ POCL_DEVICE_ADDRESS_BITS";
-static const char *const PREFIXES[] = {"__", "POCL_", "CLANG_", "LLVM_", "FP_FAST_", "_LP64"};
+static const char *const OF_COMPILERS[] = {"__", "POCL_", "CLANG_", "LLVM_", "FP_FAST_", "_LP64", nullptr};
 
 struct macro {
     char *name;
@@ -71,6 +71,13 @@ bool macro_add_causes(struct macro *macro, causes added)
     return gained;
 }
 
+static bool starts_with_any(const char *name, const char *const *prefixes)
+{
+    while (*prefixes && !text_starts(name, *prefixes))
+        prefixes++;
+    return *prefixes != nullptr;
+}
+
 enum origin { OF_PROGRAM, OF_DEVICE, OF_COMPILER };
 
 static enum origin origin_of(const struct macros *macros, const struct macro *macro, bool valued)
@@ -78,7 +85,8 @@ static enum origin origin_of(const struct macros *macros, const struct macro *ma
     const char *name = macro->name, *version = macros->version;
     if (!strcmp(name, "__OPENCL_C_VERSION__"))
         return valued && !version ? OF_COMPILER : OF_PROGRAM;
-    if (text_has_word(CONSTANT, name) || (!valued && !strcmp(name, "__OPENCL_VERSION__")))
+    if (text_has_word(CONSTANT, name) || starts_with_any(name, OTHER_LANGUAGES) ||
+        (!valued && !strcmp(name, "__OPENCL_VERSION__")))
         return OF_PROGRAM;
     /* Compilers agree with the device's list on the extensions that bring types, and not on all others. */
     if (text_starts(name, "cl_"))
@@ -89,9 +97,7 @@ static enum origin origin_of(const struct macros *macros, const struct macro *ma
     if (text_has_word(OF_THE_DEVICE, name) ||
         (text_starts(name, "__opencl_c_") && version && !strcmp(version, "CL3.0")))
         return OF_DEVICE;
-    bool reserved = !valued && text_starts(name, "CL_VERSION_");
-    for (size_t i = 0; i < COUNT(PREFIXES); i++)
-        reserved |= text_starts(name, PREFIXES[i]);
+    bool reserved = starts_with_any(name, OF_COMPILERS) || (!valued && text_starts(name, "CL_VERSION_"));
     return reserved && !macro->given && (valued || !macro->guards) ? OF_COMPILER : OF_PROGRAM;
 }
 

@@ -90,3 +90,13 @@ def test_what_only_another_compiler_would_reach(source):
 ], ids=["comment", "guard", "only_kernel", "other_header", "other_pragma", "same_everywhere"])
 def test_what_does_not_reach_a_type(source):
     assert compare(source, status=0)["type_from"] == "source"
+
+
+@pytest.mark.parametrize("branch", [
+    "#ifdef __METAL_MACOS__\nusing namespace metal;\n#define float3 packed_float3",
+    '#ifdef __APPLE__\n#include <OpenCL/opencl.h>\n#define APPLE',
+    "#ifdef __APPLE__\n#error not supported\n#define APPLE",
+], ids=["other_language", "absent_header", "error"])
+def test_a_branch_that_does_not_parse_hides_no_type_that_it_leaves_alone(branch):
+    source = f'{branch}\n#endif\n#include "wide.h"\n#ifndef APPLE\n#define OWN\n#else\n#define OWN\n#endif\n'
+    assert compare(source + "typedef OWN VECTOR T;\n", status=1)["type"] == "float4"
