@@ -32,6 +32,8 @@ static struct macro *macro_at(struct macros *macros, const char *text)
         macro = NEW(struct macro);
         macro->name = must(strndup(text, length));
         HASH_ADD_KEYPTR(hh, macros->table, macro->name, length, macro);
+        if (!TABLE_ADDED(macro))
+            must_die();
     }
     return macro;
 }

@@ -38,6 +38,8 @@ static enum CXChildVisitResult note_name(CXCursor cursor, CXCursor, CXClientData
             known = NEW(struct namesakes);
             known->name = name;
             HASH_ADD_KEYPTR(hh, tracer->names, name, strlen(name), known);
+            if (!TABLE_ADDED(known))
+                must_die();
         }
         APPEND(known->declarations, known->count, cursor);
     }
