@@ -67,6 +67,8 @@ static void read_detail(struct log_entry *entry, struct actor **actor, char *lin
         (*actor)->quoted = line + strspn(line, " \t");
     else if (*line == ' ' && strstr(line, " = load "))
         (*actor)->reads = true;
+    else if (*line == ' ' && !fnmatch("* @_Z*async_work_group*copyP*Dv3_*", line, 0))
+        entry->copies_threes = true;
 }
 
 /* An entry is a headline and then lines that begin with a tab, of which the first names the kernel. */

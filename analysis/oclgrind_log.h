@@ -18,6 +18,7 @@ struct log_entry {
     const char *headline, *detail;
     char space[16]; /* "global", "local" and so on, or "" if it gives no address */
     uint64_t address;
+    bool copies_threes;     /* it is about an asynchronous copy of 3-component vectors */
     struct actor actors[2]; /* a race has both */
 };
 

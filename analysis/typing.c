@@ -136,6 +136,9 @@ static struct typed_argument type_argument(const struct call *call, const Type__
         typed.name = *parameter->name ? parameter->name : typed.name;
         typed.declared = *parameter->doubt && *typed.declared ? typed.declared : parameter->declared;
         typed.doubt = *parameter->doubt ? parameter->doubt : nullptr;
+        /* What was padding to the recorded driver may be data to another. */
+        if (typed.doubt && typed.type && type_has_padding(typed.type))
+            typed.type = nullptr;
         if (parameter->type) {
             typed.type = parameter->type;
             typed.origin = TYPE_FROM_SOURCE;

@@ -145,3 +145,18 @@ void directives_plain_text(const char *text, size_t size, char *plain)
     }
     *plain = '\0';
 }
+
+size_t directives_span(const char *text, size_t size, const char *stops)
+{
+    struct cursor cursor = {text, text + size};
+    for (size_t depth = 0; cursor.at < cursor.end;) {
+        char next = peek(&cursor);
+        if (!depth && strchr(stops, next))
+            break;
+        depth += next == '(';
+        depth -= next == ')' && depth;
+        if (!skip_comment(&cursor))
+            cursor.at += cursor.at < cursor.end;
+    }
+    return cursor.at - text;
+}

@@ -19,4 +19,7 @@ bool directive_next(const char *text, size_t size, size_t *position, struct dire
  * bytes, a last newline and a NUL. */
 void directives_plain_text(const char *text, size_t size, char *plain);
 
+/* How far it is to the first of `stops` that is in no comment or parentheses; at most `size`. */
+size_t directives_span(const char *text, size_t size, const char *stops);
+
 #endif

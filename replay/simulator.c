@@ -202,7 +202,7 @@ static bool may_be_padding(const struct log_entry *entry, const struct scene *sc
 {
     const struct typed_call *typed = scene->typed;
     if (!log_entry_is_struct_copy(entry))
-        return false;
+        return entry->copies_threes && text_starts(entry->headline, "Uninitialized value written");
     bool found = !typed->program;
     for (size_t i = 0; !found && i < scene->call->launch->n_arguments; i++)
         found = argument_has_memory(scene->call->launch->arguments[i]) &&
@@ -237,9 +237,9 @@ static size_t read_log(struct simulation *simulation, const struct outcome *outc
     if (doubtful && !*simulation->trouble.text)
         failure_set(
             &simulation->trouble,
-            "the struct copied at line %" PRIu32
+            "the %s copied at line %" PRIu32
             " has unset bytes, which may be only the padding in a 3-component vector, a union or an array",
-            doubtful->actors->line);
+            doubtful->copies_threes ? "memory" : "struct", doubtful->actors->line);
     if (log.cut_short && !findings->count && !*simulation->trouble.text)
         failure_set(&simulation->trouble, "Oclgrind stopped reporting");
     findings->cut_short |= log.cut_short;

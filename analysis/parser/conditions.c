@@ -1,5 +1,6 @@
 #include "analysis/parser/conditions.h"
 
+#include "analysis/parser/queries.h"
 #include "base/directives.h"
 #include "base/must.h"
 
@@ -9,7 +10,6 @@ struct chain {
     size_t end;
     char *tests; /* of all its branches; or the macros that give the header's name */
     bool has_else;
-    char *guard; /* the macro, if all that the #if asks is that one be undefined */
     causes causes;
 };
 
@@ -24,28 +24,22 @@ static void define(struct conditions *all, const char *rest, struct place place)
            (struct definition){macros_define(all->macros, rest), place});
 }
 
-static void note_test(struct chain *chain, const char *keyword, const char *rest)
-{
-    text_append(&chain->tests, ";", "%s%s", text_ends(keyword, "def") ? "defined " : "", rest);
-}
-
-static char *guard_of(const char *keyword, const char *rest)
-{
-    const char *query = strstr(rest, "defined");
-    if (*rest == '!' && query && !strpbrk(rest, "&|"))
-        rest = query + strlen("defined") + strspn(query + strlen("defined"), " \t(");
-    else if (strcmp(keyword, "ifndef") != 0)
-        return nullptr;
-    return must(strndup(rest, text_name_length(rest)));
-}
-
-/* Whether a #define gives the macro that its chain tests, and no value of interest. */
-static bool sets_guard(const struct chain *chain, const char *rest)
+/* Whether a #define gives that macro, and no value of interest. */
+static bool sets_guard(const char *guard, const char *rest)
 {
     const char *body = rest + text_name_length(rest);
     body += strspn(body, " \t");
-    return chain->guard && text_name_length(rest) == strlen(chain->guard) &&
-           text_starts(rest, chain->guard) && (*body == '\n' || !strcmp(body, "1\n"));
+    return guard && text_name_length(rest) == strlen(guard) && text_starts(rest, guard) &&
+           (*body == '\n' || !strcmp(body, "1\n"));
+}
+
+static bool names_header(const char *rest, const struct text *header)
+{
+    const char *name = basename(header->path);
+    for (const char *at = rest; (at = strstr(at, name)) && *at; at++)
+        if (at == rest || !text_name_length(at - 1))
+            return true;
+    return false;
 }
 
 /* Each header whose file name the directive has; or every one, if macros make up the name. */
@@ -54,9 +48,9 @@ static void note_inclusion(struct conditions *all, const char *rest, struct plac
     const struct text *first = all->texts.items + 1, *end = all->texts.items + all->texts.count;
     bool literal = *rest == '"' || *rest == '<', named = literal;
     for (const struct text *text = first; text < end; text++)
-        named |= strstr(rest, basename(text->path)) != nullptr;
+        named |= names_header(rest, text);
     for (const struct text *text = first; text < end; text++)
-        if (!named || strstr(rest, basename(text->path)))
+        if (!named || names_header(rest, text))
             APPEND(all->chains, all->chain_count,
                    (struct chain){.start = {text, 0},
                                   .inclusion = place,
@@ -65,38 +59,57 @@ static void note_inclusion(struct conditions *all, const char *rest, struct plac
                                   .has_else = true});
 }
 
+/* A chain whose #endif is yet to come. */
+struct open_chain {
+    size_t index;
+    char *guard;
+    bool guarded;
+    bool dead, settled; /* no OpenCL compiler takes this branch; or any later one */
+};
+
+static void enter_branch(struct conditions *all, struct open_chain *open, const char *keyword,
+                         const char *rest)
+{
+    char *query = query_text(keyword, rest);
+    enum answer answer = open->settled ? NEVER : query_answer(all->macros, query);
+    text_append(&all->chains[open->index].tests, ";", "%s", answer == MAYBE ? query : "");
+    all->chains[open->index].has_else |= text_starts(keyword, "el");
+    open->dead = answer == NEVER;
+    open->settled |= answer == ALWAYS;
+    free(open->guard);
+    open->guard = text_starts(keyword, "if") ? query_guard(query) : nullptr;
+    free(query);
+}
+
 static void scan_directives(struct conditions *all, const struct text *text)
 {
-    struct open_chain {
-        size_t index;
-        bool guards;
-    } *open = nullptr;
+    struct open_chain *open = nullptr;
     size_t depth = 0;
     struct directive directive;
     for (size_t position = 0; directive_next(text->bytes, text->size, &position, &directive);) {
         const char *keyword = directive.keyword;
         char *rest = text_plain(text, directive.offset, position);
         struct place here = {text, directive.offset};
-        struct chain *inner = depth ? &all->chains[open[depth - 1].index] : nullptr;
-        if (text_has_word("define undef", keyword) ||
-            (!strcmp(keyword, "pragma") && text_starts(rest, PACKING))) {
+        struct open_chain *inner = depth ? &open[depth - 1] : nullptr;
+        bool dead = inner && inner->dead;
+        if (text_starts(keyword, "if")) {
+            APPEND(open, depth, (struct open_chain){.index = all->chain_count, .settled = dead});
+            APPEND(all->chains, all->chain_count, (struct chain){.start = here, .end = text->size});
+            enter_branch(all, &open[depth - 1], keyword, rest);
+        } else if (inner && text_starts(keyword, "el")) {
+            enter_branch(all, inner, keyword, rest);
+        } else if (inner && !strcmp(keyword, "endif")) {
+            all->chains[inner->index].end = directive.offset;
+            if (inner->guard && inner->guarded)
+                macros_note_guard(all->macros, inner->guard);
+            free(open[--depth].guard);
+        } else if (!dead && text_starts(keyword, "include")) {
+            note_inclusion(all, directive.rest, here);
+        } else if (!dead && (text_has_word("define undef", keyword) ||
+                             (!strcmp(keyword, "pragma") && text_starts(rest, PACKING)))) {
             define(all, rest, here);
             if (inner && *keyword == 'd')
-                open[depth - 1].guards |= sets_guard(inner, rest);
-        } else if (text_starts(keyword, "include")) {
-            note_inclusion(all, directive.rest, here);
-        } else if (text_starts(keyword, "if")) {
-            APPEND(open, depth, (struct open_chain){all->chain_count, false});
-            APPEND(all->chains, all->chain_count,
-                   (struct chain){.start = here, .end = text->size, .guard = guard_of(keyword, rest)});
-            note_test(&all->chains[all->chain_count - 1], keyword, rest);
-        } else if (inner && text_starts(keyword, "el")) {
-            inner->has_else = true;
-            note_test(inner, keyword, rest);
-        } else if (inner && !strcmp(keyword, "endif")) {
-            inner->end = directive.offset;
-            if (open[--depth].guards && !inner->has_else)
-                macros_note_guard(all->macros, inner->guard);
+                inner->guarded |= sets_guard(inner->guard, rest);
         }
         free(rest);
     }
@@ -142,6 +155,18 @@ causes conditions_between(const struct conditions *all, struct place start, size
             found |= chain->causes;
     }
     return found;
+}
+
+const struct text *conditions_next_header(const struct conditions *all, struct place start, size_t end,
+                                          size_t *position)
+{
+    while (*position < all->chain_count) {
+        const struct chain *chain = &all->chains[(*position)++];
+        if (chain->inclusion.text == start.text && chain->inclusion.offset >= start.offset &&
+            chain->inclusion.offset <= end)
+            return chain->start.text;
+    }
+    return nullptr;
 }
 
 static causes causes_at(const struct conditions *all, struct place place)

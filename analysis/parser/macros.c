@@ -9,7 +9,7 @@
 static const char CONSTANT[] =
     "__OPENCL_CPP_VERSION__ __FAST_RELAXED_MATH__ __cplusplus __has_include __LINE__ "
     "__FILE__ __COUNTER__ __VA_ARGS__";
-static const char *const OTHER_LANGUAGES[] = {"__CUDA", "__HIP", "__METAL", nullptr};
+static const char *const OTHER_LANGUAGES[] = {"__CUDA", "__HIP", "__METAL", "__NVCC", nullptr};
 static const char OF_THE_DEVICE[] = "__OPENCL_VERSION__ __IMAGE_SUPPORT__ __ENDIAN_LITTLE__ "
                                     "__NV_CL_C_VERSION __AMD__ POCL_DEVICE_ADDRESS_BITS";
 static const char *const OF_COMPILERS[] = {"__", "POCL_", "CLANG_", "LLVM_", "FP_FAST_", "_LP64", nullptr};
@@ -78,6 +78,15 @@ static bool starts_with_any(const char *name, const char *const *prefixes)
     while (*prefixes && !text_starts(name, *prefixes))
         prefixes++;
     return *prefixes != nullptr;
+}
+
+enum answer macros_defined(struct macros *macros, const char *name)
+{
+    bool other = starts_with_any(name, OTHER_LANGUAGES) ||
+                 (!strcmp(name, "__cplusplus") && !(macros->version && strchr(macros->version, '+')));
+    if (text_has_word("__OPENCL_VERSION__ __OPENCL_C_VERSION__", name))
+        return ALWAYS;
+    return other && !macro_at(macros, name)->given ? NEVER : MAYBE;
 }
 
 enum origin { OF_PROGRAM, OF_DEVICE, OF_COMPILER };

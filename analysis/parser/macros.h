@@ -39,6 +39,10 @@ struct macro *macros_define(struct macros *macros, const char *text);
 /* The source defines it if nothing else has, as with an include guard. */
 void macros_note_guard(struct macros *macros, const char *name);
 
+/* Whether OpenCL compilers define it. */
+enum answer { NEVER, MAYBE, ALWAYS };
+enum answer macros_defined(struct macros *macros, const char *name);
+
 /* Returns whether any is new. */
 bool macro_add_causes(struct macro *macro, causes added);
 

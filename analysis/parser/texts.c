@@ -3,10 +3,16 @@
 #include "analysis/sources.h"
 #include "base/directives.h"
 #include "base/must.h"
+#include "format/table.h"
+
+struct name {
+    size_t count;
+    UT_hash_handle hh;
+};
 
 struct texts texts_read(const Type__Request *request)
 {
-    struct texts texts = {request->directory, nullptr, 0};
+    struct texts texts = {request->directory, nullptr, 0, NEW(struct name *)};
     for (size_t i = 0; i < request->n_files; i++) {
         ProtobufCBinaryData given = request->files[i]->text;
         struct text text = {path_resolve(texts.directory, request->files[i]->name),
@@ -35,17 +41,32 @@ const struct text *texts_find(const struct texts *texts, const char *name)
     return i < texts->count ? &texts->items[i] : nullptr;
 }
 
+/* The table keeps `plain`, for its keys. */
+static void count_names(struct name **table, const char *plain)
+{
+    for (size_t length; *plain; plain += length ? length : 1) {
+        struct name *name = nullptr;
+        if (!(length = text_name_length(plain)))
+            continue;
+        HASH_FIND(hh, *table, plain, length, name);
+        if (!name) {
+            name = NEW(struct name);
+            HASH_ADD_KEYPTR(hh, *table, plain, length, name);
+            if (!TABLE_ADDED(name))
+                must_die();
+        }
+        name->count++;
+    }
+}
+
 size_t texts_count_name(const struct texts *texts, const char *name)
 {
-    size_t count = 0, wanted = strlen(name);
-    for (const struct text *text = texts->items; text < texts->items + texts->count; text++) {
-        char *plain = strstr(text->bytes, name) ? text_plain(text, 0, text->size) : nullptr;
-        size_t length = 0;
-        for (const char *at = plain; at && *at; at += length ? length : 1)
-            count += (length = text_name_length(at)) == wanted && text_starts(at, name);
-        free(plain);
-    }
-    return count;
+    struct name *found = nullptr;
+    if (!*texts->names)
+        for (const struct text *text = texts->items; text < texts->items + texts->count; text++)
+            count_names(texts->names, text_plain(text, 0, text->size));
+    HASH_FIND_STR(*texts->names, name, found);
+    return found ? found->count : 0;
 }
 
 char *text_plain(const struct text *text, size_t start, size_t end)

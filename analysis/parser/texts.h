@@ -15,6 +15,7 @@ struct texts {
     const char *directory;
     struct text *items; /* the source is the first */
     size_t count;
+    struct name **names; /* counted when first asked for */
 };
 
 struct texts texts_read(const Type__Request *request);

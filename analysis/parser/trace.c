@@ -1,8 +1,11 @@
 #include "analysis/parser/trace.h"
 
 #include "analysis/parser/flatten.h"
+#include "base/directives.h"
 #include "base/must.h"
 #include "format/table.h"
+
+#include <ctype.h>
 
 /* What a name in an attribute may refer to: libclang does not say. */
 struct namesakes {
@@ -18,6 +21,7 @@ struct tracer {
     CXCursor kernel;
     struct place built;
     CXCursorSet seen;
+    bool *headers_seen;
     causes found;
     bool sound;
 };
@@ -99,31 +103,42 @@ static void follow_names(struct tracer *tracer)
     free(found);
 }
 
+static void follow_stretch(struct tracer *tracer, struct place start, size_t end)
+{
+    const struct conditions *all = tracer->conditions;
+    char *words = text_plain(start.text, start.offset, end);
+    tracer->found |= conditions_between(all, start, end, tracer->built) | macros_use(all->macros, words);
+    free(words);
+    bool includes = macros_met(all->macros, "include");
+    if (macros_met(all->macros, "__attribute__") || macros_met(all->macros, "__attribute") ||
+        macros_met(all->macros, "_Alignas") || macros_met(all->macros, "alignas"))
+        follow_names(tracer);
+    const struct text *header = nullptr;
+    for (size_t position = 0; includes && (header = conditions_next_header(all, start, end, &position));)
+        if (!tracer->headers_seen[header - all->texts.items]) {
+            tracer->headers_seen[header - all->texts.items] = true;
+            follow_stretch(tracer, (struct place){header, 0}, header->size);
+        }
+}
+
 static void follow_text(struct tracer *tracer, CXCursor declaration)
 {
-    struct macros *macros = tracer->conditions->macros;
     CXSourceRange extent = clang_getCursorExtent(declaration);
     struct place start = place_of(tracer, clang_getRangeStart(extent)),
                  end = place_of(tracer, clang_getRangeEnd(extent));
     if (!start.text)
         return;
     const char *bytes = start.text->bytes;
-    bool parameter = clang_getCursorKind(declaration) == CXCursor_ParmDecl;
-    size_t first = start.offset,
-           last = end.text == start.text && end.offset >= start.offset ? end.offset : start.text->size;
-    /* Where a macro writes the declaration, its end is that macro's start. Macros that come to nothing here
-     * may stand on either side of it. */
-    last += strcspn(bytes + last, parameter && last > first ? ",)" : ";{");
-    while (first &&
-           (bytes[first - 1] == ' ' || bytes[first - 1] == '\t' || text_name_length(bytes + first - 1)))
-        first--;
-    char *words = text_plain(start.text, first, last < start.text->size ? last : start.text->size);
-    tracer->found |=
-        conditions_between(tracer->conditions, start, last, tracer->built) | macros_use(macros, words);
-    free(words);
-    if (macros_met(macros, "__attribute__") || macros_met(macros, "__attribute") ||
-        macros_met(macros, "_Alignas") || macros_met(macros, "alignas"))
-        follow_names(tracer);
+    size_t size = start.text->size,
+           last = end.text == start.text && end.offset >= start.offset ? end.offset : size;
+    /* Where a macro's argument ends the declaration, its end is that macro's start. Macros that come to
+     * nothing here may stand on either side of it. */
+    bool parameter = clang_getCursorKind(declaration) == CXCursor_ParmDecl && last > start.offset;
+    last += directives_span(bytes + last, size - last, parameter ? ",)" : ";{");
+    while (start.offset &&
+           (isblank((unsigned char)bytes[start.offset - 1]) || text_name_length(bytes + start.offset - 1)))
+        start.offset--;
+    follow_stretch(tracer, start, last);
 }
 
 static void follow(struct tracer *tracer, CXCursor declaration)
@@ -161,10 +176,12 @@ bool tracer_follow(struct tracer *tracer, CXCursor declaration, CXCursor kernel,
     if (!clang_equalCursors(kernel, tracer->kernel))
         tracer->built = sole_place(tracer, tracer->kernel = kernel);
     tracer->seen = clang_createCXCursorSet();
+    tracer->headers_seen = NEW_ARRAY(bool, tracer->conditions->texts.count);
     tracer->found = 0;
     tracer->sound = true;
     follow(tracer, declaration);
     clang_disposeCXCursorSet(tracer->seen);
+    free(tracer->headers_seen);
     *found = tracer->found;
     return tracer->sound;
 }

@@ -175,6 +175,13 @@ def test_padding_inside_a_member_is_no_finding_and_no_pass(member, setting):
     assert not row["findings"] and "not checked: the struct copied at line 2" in row["reason"]
 
 
+def test_an_asynchronous_copy_of_threes_is_no_finding_and_no_pass():
+    source = """kernel void k(global float3 *a) { local float3 s; s = 1; barrier(CLK_LOCAL_MEM_FENCE);
+        event_t copied = async_work_group_copy(a, &s, 1, 0); wait_group_events(1, &copied); }"""
+    (row,) = check(capture(source, ("k", 1, 1, ints())), status=2)
+    assert not row["findings"] and "not checked: the memory copied at line 2" in row["reason"]
+
+
 @pytest.mark.parametrize("last, lines", [("w.z = 3", []), ("", [7])])
 def test_a_vector_of_three_is_unset_only_in_its_own_components(last, lines):
     source = f"""typedef struct {{ float3 at; }} spot;
