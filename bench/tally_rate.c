@@ -1,4 +1,4 @@
-/* Prints the rate, in GB/s of one side, at which one core compares arrays of floats that are in memory and
+/* Prints the rate, in GB/s of one side, at which one core compares arrays of values that are in memory and
  * differ everywhere. bench/compare.py runs it. */
 #include "analysis/strips.h"
 

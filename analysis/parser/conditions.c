@@ -36,7 +36,7 @@ static bool sets_guard(const char *guard, const char *rest)
 static bool names_header(const char *rest, const struct text *header)
 {
     const char *name = basename(header->path);
-    for (const char *at = rest; (at = strstr(at, name)) && *at; at++)
+    for (const char *at = rest; (at = strstr(at, name)); at++)
         if (at == rest || !text_name_length(at - 1))
             return true;
     return false;

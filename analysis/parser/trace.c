@@ -18,6 +18,7 @@ struct namesakes {
 struct tracer {
     const struct conditions *conditions;
     struct namesakes *names;
+    causes packing; /* which bear on every type */
     CXCursor kernel;
     struct place built;
     CXCursorSet seen;
@@ -53,7 +54,9 @@ static enum CXChildVisitResult note_name(CXCursor cursor, CXCursor, CXClientData
 struct tracer *tracer_create(CXTranslationUnit unit, const struct conditions *conditions)
 {
     struct tracer *tracer = NEW(struct tracer);
-    *tracer = (struct tracer){.conditions = conditions, .kernel = clang_getNullCursor()};
+    *tracer = (struct tracer){.conditions = conditions,
+                              .packing = macros_use(conditions->macros, PACKING),
+                              .kernel = clang_getNullCursor()};
     clang_visitChildren(clang_getTranslationUnitCursor(unit), note_name, tracer);
     return tracer;
 }
@@ -152,7 +155,6 @@ static void follow(struct tracer *tracer, CXCursor declaration)
         !clang_CXCursorSet_insert(tracer->seen, declaration))
         return;
     tracer->sound &= !clang_isInvalidDeclaration(declaration);
-    tracer->found |= macros_use(tracer->conditions->macros, PACKING);
     follow_text(tracer, declaration);
     clang_visitChildren(declaration, follow_reference, tracer);
 }
@@ -177,7 +179,7 @@ bool tracer_follow(struct tracer *tracer, CXCursor declaration, CXCursor kernel,
         tracer->built = sole_place(tracer, tracer->kernel = kernel);
     tracer->seen = clang_createCXCursorSet();
     tracer->headers_seen = NEW_ARRAY(bool, tracer->conditions->texts.count);
-    tracer->found = 0;
+    tracer->found = tracer->packing;
     tracer->sound = true;
     follow(tracer, declaration);
     clang_disposeCXCursorSet(tracer->seen);
