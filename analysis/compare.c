@@ -71,6 +71,17 @@ static size_t run_length(const struct job *job, size_t window, size_t end)
     return next - window;
 }
 
+/* The bytes are those of `count` expected elements, and then of as many actual ones. */
+static void tally_window(struct tally *tally, const struct job *job, const char *bytes, uint64_t first,
+                         uint64_t count)
+{
+    const Type__Type *type = job->extent->type;
+    for (uint64_t at = first, run; (run = extent_next_run(job->extent, &at, first + count)); at += run) {
+        const char *expected = bytes + (at - first) * type->size;
+        strips_tally(tally, type, job->tolerance, expected, expected + count * type->size, at, run);
+    }
+}
+
 static void compare_stretch(void *context, size_t index)
 {
     struct job *job = context;
@@ -94,10 +105,10 @@ static void compare_stretch(void *context, size_t index)
             if (!atomic_exchange(&job->failed, true))
                 *job->why = why;
         } else if (run == 1) {
-            strips_tally(&job->parts[index], type, job->tolerance, bytes, bytes + size, first, count);
+            tally_window(&job->parts[index], job, bytes, first, count);
         } else {
             struct tally each = {};
-            strips_tally(&each, type, job->tolerance, bytes, bytes + size, first, count);
+            tally_window(&each, job, bytes, first, count);
             for (size_t i = 0; i < run; i++)
                 tally_merge(&job->parts[index], &each);
         }
@@ -152,6 +163,17 @@ bool compare_versions(struct comparison *comparison, const struct call *call, co
         if (tally.values)
             APPEND(comparison->differences, comparison->count,
                    (struct difference){extents[i], extent_label(&extents[i], call, typed), tally});
+        struct extent padding = extents[i];
+        if (compared && extent_uncover_row_padding(&padding)) {
+            compared = compare_extent(&tally, &padding, expected, actual, tolerance, why);
+            padding.image = nullptr; /* a difference places its bytes like any others */
+            if (tally.values)
+                APPEND(comparison->differences, comparison->count,
+                       (struct difference){
+                           padding,
+                           FORMAT("the row padding of %s", argument_label(typed, extents[i].argument)),
+                           tally});
+        }
     }
     free(extents);
     comparison->padding_differs = !identical && !comparison->count && !comparison->tolerated;

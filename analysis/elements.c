@@ -61,6 +61,50 @@ struct extent *extents_of_call(const struct call *call, const struct typed_call 
     return extents;
 }
 
+/* Of every `pitch` elements, those from `from` and before `to` count. With no pitch, all do. */
+struct columns {
+    uint64_t pitch, from, to;
+};
+
+static struct columns columns_of(const struct extent *extent)
+{
+    const Cap__Image *image = extent->image;
+    if (!image || image->row_pitch <= image->width * image->pixel_size)
+        return (struct columns){};
+    if (extent->argument < 0)
+        return (struct columns){image->row_pitch, image->width * image->pixel_size, image->row_pitch};
+    if (extent->type->size != image->pixel_size || image->row_pitch % image->pixel_size)
+        return (struct columns){};
+    return (struct columns){image->row_pitch / image->pixel_size, 0, image->width};
+}
+
+uint64_t extent_total(const struct extent *extent)
+{
+    struct columns columns = columns_of(extent);
+    uint64_t elements = extent_elements(extent);
+    return columns.pitch ? elements / columns.pitch * (columns.to - columns.from) : elements;
+}
+
+uint64_t extent_next_run(const struct extent *extent, uint64_t *at, uint64_t end)
+{
+    struct columns columns = columns_of(extent);
+    if (columns.pitch) {
+        uint64_t column = *at % columns.pitch, row = *at - column + (column < columns.to ? 0 : columns.pitch);
+        *at = *at > row + columns.from ? *at : row + columns.from;
+        end = end < row + columns.to ? end : row + columns.to;
+    }
+    return *at < end ? end - *at : 0;
+}
+
+bool extent_uncover_row_padding(struct extent *extent)
+{
+    if (!columns_of(extent).pitch)
+        return false;
+    extent->argument = -1;
+    extent->type = type_of_bytes();
+    return true;
+}
+
 bool extent_uncover_padding(struct extent *extent)
 {
     uint64_t rest = extent->size % extent->type->size;
@@ -110,8 +154,8 @@ struct windows extent_windows(const struct extent *extent)
 bool window_repeats(const struct extent *extent, const struct windows *windows,
                     const struct contents *contents, size_t index)
 {
-    uint64_t size = windows->per_window * extent->type->size;
-    return index && (index + 1) * size <= extent->size &&
+    uint64_t size = windows->per_window * extent->type->size, pitch = columns_of(extent).pitch;
+    return index && (index + 1) * size <= extent->size && (!pitch || windows->per_window % pitch == 0) &&
            contents_repeats(contents, extent->offset + index * size, size);
 }
 
@@ -176,9 +220,11 @@ static void survey_window(void *context, size_t index)
     struct failure why;
     if (contents_read(survey->contents, survey->extent->offset + first * type->size, count * type->size,
                       bytes, &why)) {
-        for (size_t f = 0; f < type->n_fields; f++)
-            if (type->fields[f]->scalar < TYPE__SCALAR__BYTE)
-                survey_field(&survey->parts[index], type->fields[f], bytes, count, type->size);
+        for (uint64_t at = first, run; (run = extent_next_run(survey->extent, &at, first + count)); at += run)
+            for (size_t f = 0; f < type->n_fields; f++)
+                if (type->fields[f]->scalar < TYPE__SCALAR__BYTE)
+                    survey_field(&survey->parts[index], type->fields[f], bytes + (at - first) * type->size,
+                                 run, type->size);
     } else if (!atomic_exchange(&survey->failed, true)) {
         *survey->why = why;
     }
@@ -189,7 +235,7 @@ bool extent_statistics(const struct reader *reader, uint64_t blob, const struct 
                        struct statistics *out, struct failure *why)
 {
     struct contents contents;
-    *out = (struct statistics){.values = extent_elements(extent) * type_width(extent->type)};
+    *out = (struct statistics){.values = extent_total(extent) * type_width(extent->type)};
     if (extent->type == type_of_bytes())
         return true;
     if (!contents_open(&contents, reader, blob, why))

@@ -11,7 +11,7 @@ struct extent {
     size_t region;
     uint64_t offset, size;
     const Type__Type *type;
-    const Cap__Image *image; /* or null */
+    const Cap__Image *image; /* or null; without an argument, only its row padding counts */
 };
 
 /* An argument's own, which must have memory. */
@@ -25,6 +25,16 @@ static inline uint64_t extent_elements(const struct extent *extent)
 {
     return extent->size / extent->type->size;
 }
+
+/* An image on a buffer may have padding after each row. It has its place among the elements, but does not
+ * count: it is in no range, total or comparison of the pixels. */
+uint64_t extent_total(const struct extent *extent);
+
+/* Moves `*at` to the next element that counts, and returns how many do from there on, short of `end`. */
+uint64_t extent_next_run(const struct extent *extent, uint64_t *at, uint64_t end);
+
+/* Turns the extent of such an image into that of its row padding, and returns whether it did. */
+bool extent_uncover_row_padding(struct extent *extent);
 
 /* There may be data where a type has padding: if the buffer is no array of it, such as a header and what
  * follows, or if a device may lay it out otherwise. Turns the whole elements of such an extent into bytes,

@@ -28,6 +28,11 @@ def image(order, channel_type, pixels):
     return Stored(f"image:{order}:{channel_type}:{pixels.shape[1]}:{pixels.shape[0]}", pixels)
 
 
+def pitched(order, channel_type, rows, width):
+    """An image on a buffer. What the rows hold past `width` pixels is padding."""
+    return Stored(f"pitched:{order}:{channel_type}:{width}:{rows.shape[0]}", rows)
+
+
 def capture(source, *launches, options="", to="run.clcap", on="oclgrind", env=None):
     """A launch is (kernel, global size, local size or None, arguments...). An array is a buffer, the same one
     wherever it appears; a string goes to the launcher as it is. Oclgrind is the default since it builds fastest."""

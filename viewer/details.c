@@ -22,7 +22,7 @@ const char *mismatch_place(const struct difference *difference, const struct mis
 const char *share_of_elements(uint64_t count, const struct extent *extent)
 {
     const char *name = extent->type == type_of_bytes() ? "bytes" : extent->image ? "pixels" : "elements";
-    return transient(FORMAT("%s of %s %s", human_count(count), human_count(extent_elements(extent)), name));
+    return transient(FORMAT("%s of %s %s", human_count(count), human_count(extent_total(extent)), name));
 }
 
 static void print_mismatch(FILE *out, int indent, const char *title, const struct result *result,

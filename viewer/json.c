@@ -156,7 +156,7 @@ static json_object *json_of_difference(const struct difference *difference)
     if (difference->extent.argument >= 0)
         json_add_count(row, "arg_index", difference->extent.argument);
     json_add_text(row, "type", difference->extent.type->name);
-    json_add_count(row, "elements", extent_elements(&difference->extent));
+    json_add_count(row, "elements", extent_total(&difference->extent));
     json_add_count(row, "differing", tally->elements);
     add_mismatch(row, "first", difference, &tally->first);
     add_mismatch(row, "worst", difference, &tally->worst);

@@ -42,7 +42,7 @@ static bool add_argument(json_object *list, const struct reader *reader, const s
         return false;
     json_add_count(row, "allocation", call->regions[argument->region].shape->allocation);
     json_add_count(row, "offset", call->regions[argument->region].shape->offset + argument->offset);
-    json_add_count(row, "elements", extent_elements(&facts.extent));
+    json_add_count(row, "elements", extent_total(&facts.extent));
     for (int after = 0; after < 2 && facts.blobs[after] && facts.extent.type != type_of_bytes(); after++)
         add_statistics(row, after ? "after" : "before", &facts.statistics[after]);
     if (facts.blobs[1])

@@ -51,11 +51,12 @@ static bool print_moment(const struct reader *reader, const struct memory_facts 
     struct contents contents;
     char *bytes = must(malloc(count ? size : 1)), *text = nullptr;
     bool read = contents_open(&contents, reader, facts->blobs[after], why);
-    for (; read && shown < count && shown < FIRST_ELEMENTS && (!text || strlen(text) < LONGEST_PREVIEW / 2);
-         shown++)
-        if ((read = contents_read(&contents, extent->offset + shown * size, size, bytes, why)))
+    for (uint64_t at = 0; read && extent_next_run(extent, &at, count) && shown < FIRST_ELEMENTS &&
+                          (!text || strlen(text) < LONGEST_PREVIEW / 2);
+         shown++, at++)
+        if ((read = contents_read(&contents, extent->offset + at * size, size, bytes, why)))
             text_append(&text, ", ", "%s", transient(element_text(extent->type, bytes, FIRST_ELEMENTS)));
-    if (shown < count)
+    if (shown < extent_total(extent))
         text_append(&text, ", ", "...");
     append_range(&text, extent->type, statistics);
     if (read)

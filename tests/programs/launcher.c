@@ -2,7 +2,8 @@
  *
  * Usage: launcher SOURCE OPTIONS [LAUNCH [-- LAUNCH]...], where a LAUNCH is KERNEL GLOBAL LOCAL ARGUMENT...
  * Sizes are like 64x4, or "-" for none. An argument is one of these; the same word is the same memory:
- *   value:FILE   buffer:FILE   constant:FILE   blank:BYTES:NAME   local:BYTES   image:ORDER:TYPE:W:H:FILE */
+ *   value:FILE   buffer:FILE   constant:FILE   blank:BYTES:NAME   local:BYTES   image:ORDER:TYPE:W:H:FILE
+ *   pitched:ORDER:TYPE:W:H:FILE, an image on a buffer, whose rows fill the file */
 #include "harness.h"
 
 #include <search.h>
@@ -28,10 +29,16 @@ static cl_mem make_memory(const char *word)
     if (sscanf(word, "blank:%zu", &size) == 1)
         return buffer(0, size, nullptr);
     void *bytes = read_file(strrchr(word, ':') + 1, &size);
-    cl_mem made = sscanf(word, "image:%u:%u:%zu:%zu", &format.image_channel_order,
-                         &format.image_channel_data_type, &shape.image_width, &shape.image_height) == 4
+    bool is_image = sscanf(word, "%*[a-z]:%u:%u:%zu:%zu", &format.image_channel_order,
+                           &format.image_channel_data_type, &shape.image_width, &shape.image_height) == 4;
+    cl_mem made = *word == 'i'
                       ? clCreateImage(context, CL_MEM_COPY_HOST_PTR, &format, &shape, bytes, &status)
                       : buffer(CL_MEM_COPY_HOST_PTR | (*word == 'c' ? CL_MEM_READ_ONLY : 0), size, bytes);
+    if (is_image && *word == 'p') {
+        shape.buffer = made;
+        shape.image_row_pitch = size / shape.image_height;
+        made = clCreateImage(context, 0, &format, &shape, nullptr, &status);
+    }
     CHECK(status);
     free(bytes);
     return made;

@@ -34,10 +34,10 @@ static size_t word_size(const struct extent *extent)
     return scalar_size(extent->type->fields[0]->scalar);
 }
 
-static bool find_statistics(struct easel *easel, const struct sitter *sitter, struct statistics *statistics)
+static bool find_statistics(struct easel *easel, const struct extent *extent, const struct sitter *sitter,
+                            struct statistics *statistics)
 {
     struct studio *studio = easel->studio;
-    const struct extent *extent = easel->extent;
     struct hash key =
         KEY_WITH_NUMBERS(sitter->key.hash, extent->offset, extent->size, (uintptr_t)extent->type);
     uint64_t place = 0;
@@ -58,6 +58,7 @@ static bool study_sitter(struct easel *easel, size_t index)
     struct study *study = &easel->studies[index];
     struct extent alone = *easel->extent;
     alone.region = 0;
+    alone.image = nullptr; /* the picture has whole rows, with their padding */
     if (!contents_open(&study->contents, sitter->reader, sitter->blob, &easel->why))
         return false;
     if (alone.offset + alone.size > study->contents.size)
@@ -65,7 +66,7 @@ static bool study_sitter(struct easel *easel, size_t index)
     const struct sitter *base = sitter->base < 0 ? sitter : &all[sitter->base];
     const struct version expected = {base->reader, &base->blob}, actual = {sitter->reader, &sitter->blob};
     const struct tolerance none = {};
-    if (!find_statistics(easel, sitter, &study->statistics) ||
+    if (!find_statistics(easel, &alone, sitter, &study->statistics) ||
         !compare_extent(&study->tally, &alone, expected, actual, &none, &easel->why))
         return false;
     if (study->tally.values || !extent_uncover_padding(&alone))
