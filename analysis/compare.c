@@ -163,10 +163,9 @@ bool compare_versions(struct comparison *comparison, const struct call *call, co
         if (tally.values)
             APPEND(comparison->differences, comparison->count,
                    (struct difference){extents[i], extent_label(&extents[i], call, typed), tally});
-        struct extent padding = extents[i];
-        if (compared && extent_uncover_row_padding(&padding)) {
+        struct extent padding;
+        if (compared && extent_row_padding(&padding, extents, count, i)) {
             compared = compare_extent(&tally, &padding, expected, actual, tolerance, why);
-            padding.image = nullptr; /* a difference places its bytes like any others */
             if (tally.values)
                 APPEND(comparison->differences, comparison->count,
                        (struct difference){

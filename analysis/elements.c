@@ -52,7 +52,8 @@ struct extent *extents_of_call(const struct call *call, const struct typed_call 
         bool repeated = false;
         for (const struct extent *other = extents; other && other < extents + *count; other++)
             repeated |= other->region == extent.region && other->offset == extent.offset &&
-                        other->size == extent.size && messages_equal(other->type, extent.type);
+                        other->size == extent.size && messages_equal(other->type, extent.type) &&
+                        messages_equal(other->image, extent.image);
         if (!repeated)
             APPEND(extents, *count, extent);
     }
@@ -96,12 +97,28 @@ uint64_t extent_next_run(const struct extent *extent, uint64_t *at, uint64_t end
     return *at < end ? end - *at : 0;
 }
 
-bool extent_uncover_row_padding(struct extent *extent)
+/* Whether every byte of an image's row padding is in the other extent's elements, or in its narrower padding.
+ */
+static bool takes_over(const struct extent *other, const struct extent *image)
 {
-    if (!columns_of(extent).pitch)
+    if (other->region != image->region || other->offset > image->offset ||
+        other->offset + extent_elements(other) * other->type->size < image->offset + image->size)
         return false;
-    extent->argument = -1;
-    extent->type = type_of_bytes();
+    return !columns_of(other).pitch ||
+           (other->offset == image->offset && other->image->row_pitch == image->image->row_pitch &&
+            other->image->width * other->image->pixel_size > image->image->width * image->image->pixel_size);
+}
+
+bool extent_row_padding(struct extent *padding, const struct extent *extents, size_t count, size_t index)
+{
+    if (!columns_of(&extents[index]).pitch)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (takes_over(&extents[i], &extents[index]))
+            return false;
+    *padding = extents[index];
+    padding->argument = -1;
+    padding->type = type_of_bytes();
     return true;
 }
 
@@ -111,6 +128,7 @@ bool extent_uncover_padding(struct extent *extent)
     if ((!rest && !extent->type->causes) || !type_has_padding(extent->type))
         return false;
     extent->size -= rest;
+    extent->image = nullptr;
     extent->type = type_of_bytes();
     return true;
 }

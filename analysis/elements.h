@@ -33,8 +33,9 @@ uint64_t extent_total(const struct extent *extent);
 /* Moves `*at` to the next element that counts, and returns how many do from there on, short of `end`. */
 uint64_t extent_next_run(const struct extent *extent, uint64_t *at, uint64_t end);
 
-/* Turns the extent of such an image into that of its row padding, and returns whether it did. */
-bool extent_uncover_row_padding(struct extent *extent);
+/* Gives the row padding of one of a call's extents, unless it has none or another extent goes further into
+ * it. */
+bool extent_row_padding(struct extent *padding, const struct extent *extents, size_t count, size_t index);
 
 /* There may be data where a type has padding: if the buffer is no array of it, such as a header and what
  * follows, or if a device may lay it out otherwise. Turns the whole elements of such an extent into bytes,

@@ -1,5 +1,6 @@
 #include "replay/edited_arguments.h"
 
+#include "analysis/elements.h"
 #include "analysis/npy.h"
 #include "analysis/values.h"
 #include "base/opencl.h"
@@ -77,6 +78,33 @@ static bool assign(const struct subject *subject, struct failure *why)
                                why);
 }
 
+static void move_pixels(const struct extent *extent, uint8_t *rows, uint8_t *pixels, bool into_rows)
+{
+    const uint64_t size = extent->type->size;
+    for (uint64_t at = 0, run; (run = extent_next_run(extent, &at, extent_elements(extent)));
+         at += run, pixels += run * size)
+        memcpy(into_rows ? rows + at * size : pixels, into_rows ? pixels : rows + at * size, run * size);
+}
+
+/* An edit counts an image's pixels as `dump` does, and leaves its row padding alone. */
+static bool assign_memory(struct subject subject, const Cap__Argument *argument, struct failure *why)
+{
+    const struct extent extent = {.size = subject.size,
+                                  .type = subject.typed->type,
+                                  .image = argument->kind == CAP__ARGUMENT__KIND__IMAGE ? argument->image
+                                                                                        : nullptr};
+    if (extent_total(&extent) == extent_elements(&extent))
+        return assign(&subject, why);
+    uint8_t *rows = subject.bytes;
+    subject.size = extent_total(&extent) * extent.type->size;
+    subject.bytes = NEW_ARRAY(uint8_t, subject.size);
+    move_pixels(&extent, rows, subject.bytes, false);
+    bool assigned = assign(&subject, why);
+    move_pixels(&extent, rows, subject.bytes, true);
+    free(subject.bytes);
+    return assigned;
+}
+
 /* Only then is an edited input expected to stay as it is. Other memory that the recorded call left unchanged
  * may be an output that an earlier call had already filled, and a kernel that fails to write it must differ.
  */
@@ -120,7 +148,8 @@ static bool edit_memory(struct subject subject, const Cap__Argument *argument, s
     subject.bytes = sound ? bytes + argument->offset : nullptr;
     subject.size = argument->size;
     subject.is_array = true;
-    if ((sound = sound && contents_read(&contents, 0, contents.size, bytes, why) && assign(&subject, why))) {
+    if ((sound = sound && contents_read(&contents, 0, contents.size, bytes, why) &&
+                 assign_memory(subject, argument, why))) {
         *before = edits_store(fleet, bytes, contents.size);
         if (after && hash_equal(old.hash, ended.hash) && is_only_read(subject.typed, argument, call->launch))
             *after = *before;

@@ -29,8 +29,8 @@ def image(order, channel_type, pixels):
 
 
 def pitched(order, channel_type, rows, width):
-    """An image on a buffer. What the rows hold past `width` pixels is padding."""
-    return Stored(f"pitched:{order}:{channel_type}:{width}:{rows.shape[0]}", rows)
+    """An image on the buffer that `rows` is. What they hold past `width` pixels is padding."""
+    return Stored(f"image:{order}:{channel_type}:{width}:{rows.shape[0]}:buffer", rows)
 
 
 def capture(source, *launches, options="", to="run.clcap", on="oclgrind", env=None):
@@ -42,7 +42,8 @@ def capture(source, *launches, options="", to="run.clcap", on="oclgrind", env=No
     def word(argument):
         if isinstance(argument, str):
             return argument
-        path = folder / str(id(argument))
+        on_buffer = isinstance(argument, Stored) and argument.kind.endswith(":buffer")
+        path = folder / str(id(argument.data if on_buffer else argument))
         if not isinstance(argument, Stored):
             argument = Stored("value" if isinstance(argument, np.generic) else "buffer", argument)
         path.write_bytes(argument.data.tobytes())

@@ -136,7 +136,7 @@ static void add_mismatch(json_object *to, const char *key, const struct differen
     json_add_count(row, "index", mismatch->element);
     json_add_text(row, "field", transient(field_path(mismatch->field, mismatch->index)));
     json_add_text(row, "pixel",
-                  difference->extent.image
+                  difference->extent.image && difference->extent.argument >= 0
                       ? transient(extent_subscript(&difference->extent, mismatch->element))
                       : nullptr);
     json_add_value(row, "expected", mismatch->expected);

@@ -329,6 +329,7 @@ const struct witness *check_writer(struct inquiry *inquiry, const struct witness
         struct extent element = difference->extent;
         element.offset += difference->tally.worst.element * element.type->size;
         element.size = element.type->size;
+        element.image = nullptr;
         /* One of the two may have left the element as it was. */
         const struct witness *writer =
             a->rig && bytes_differ(inquiry->lab->reader, inquiry->call.regions[element.region].before,

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from launches import capture, pitched
-from support import clcap, rows
+from support import clcap, drivers, rows
 
 CL_R, CL_FLOAT = 0x10B0, 0x10DE
 SOURCE = """kernel void k(read_only image2d_t in, write_only image2d_t out, float by) {
@@ -32,7 +32,7 @@ def test_a_nan_in_the_padding_is_no_ancestor():
     path = divide(np.float32([[0, 1]] * 2), 64, np.nan, 0)
     (row,) = rows("list", path, "--nan", status=1)
     assert "already_in" not in row
-    (row,) = rows("list", divide(np.float32([[0, np.nan]] * 2), 64, 0, 0), "--nan", status=1)
+    (row,) = rows("list", divide(np.float32([[0, np.nan]] * 2), 64, 0, 0, "heir.clcap"), "--nan", status=1)
     assert row["already_in"] == "in"
 
 
@@ -46,6 +46,7 @@ def test_large_images_are_compared_apart_from_their_padding(pitch):
     assert (found["in"]["differing"], found["in"]["elements"]) == (pixels.size, pixels.size)
     padding = found["the row padding of in"]  # 6 and 12 differ in two of their four bytes
     assert (padding["differing"], padding["first"]["index"]) == (2 * 1500 * (pitch - 1001), 4 * 1001 + 2)
+    assert padding["elements"] == 4 * 1500 * (pitch - 1001)
 
 
 def test_padding_alone_is_no_match():
@@ -53,3 +54,29 @@ def test_padding_alone_is_no_match():
     a, b = divide(pixels, 64, 0, 2, "a.clcap"), divide(pixels, 64, 1, 2, "b.clcap")
     (row,) = rows("diff", a, b, status=1)
     assert [difference["arg"] for difference in row["differences"]] == ["the row padding of in"]
+
+
+@pytest.mark.parametrize("other", ["image", "buffer"])
+def test_padding_that_another_argument_covers_has_its_type(other):
+    memory = np.ones((3, 64), "f4")
+    declared, store, wide = {
+        "image": ("write_only image2d_t", "write_imagef(wide, (int2)(10, 1), VALUE)",
+                  pitched(CL_R, CL_FLOAT, memory, 32)),
+        "buffer": ("global float *", "wide[74] = VALUE", memory)}[other]
+    source = f"kernel void k(read_only image2d_t narrow, {declared} wide, float by) {{ {store}; }}"
+    path = capture(source, *[("k", 1, None, pitched(CL_R, CL_FLOAT, memory, 2), wide, np.float32(by)) for by in (3, 0)],
+                   options="-DVALUE=by/by*by", on="intel")
+    assert [row["call"] for row in rows("list", path, "--nan", status=1)] == [2]
+    nudged = ("replay", path, 1, "--arg", "by=3.0000002")
+    (row,) = rows(*nudged, status=1, env=drivers("intel"))
+    assert row["rounding"] and [difference["arg"] for difference in row["differences"]] == ["wide"]
+    clcap(*nudged, "--ulp", 4, env=drivers("intel"))
+
+
+def test_an_edit_counts_pixels_as_dump_does():
+    path = divide(np.float32([[2, 4], [6, 8], [10, 12]]), 64, np.nan, 2)
+    clcap("dump", path, 1, "in", "--before", "-o", "in.npy")
+    clcap("replay", path, "--arg", "in=@in.npy", env=drivers("intel"))
+    (row,) = rows("replay", path, "--arg", "in[2]=1", status=1, env=drivers("intel"))
+    (difference,) = row["differences"]
+    assert (difference["arg"], difference["first"]["pixel"], difference["first"]["actual"]) == ("out", "(0, 1)", 0.5)
