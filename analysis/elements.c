@@ -74,7 +74,7 @@ static struct columns columns_of(const struct extent *extent)
         return (struct columns){};
     if (extent->argument < 0)
         return (struct columns){image->row_pitch, image->width * image->pixel_size, image->row_pitch};
-    if (extent->type->size != image->pixel_size || image->row_pitch % image->pixel_size)
+    if (!extent_has_pixels(extent) || image->row_pitch % image->pixel_size)
         return (struct columns){};
     return (struct columns){image->row_pitch / image->pixel_size, 0, image->width};
 }
@@ -149,7 +149,7 @@ char *extent_label(const struct extent *extent, const struct call *call, const s
 char *extent_subscript(const struct extent *extent, uint64_t element)
 {
     const Cap__Image *image = extent->image;
-    if (!image || extent->type->size != image->pixel_size)
+    if (!extent_has_pixels(extent))
         return FORMAT("[%" PRIu64 "]", element);
     uint64_t stride = image->row_pitch ? image->row_pitch / image->pixel_size : image->width,
              x = element % stride, row = element / stride;
@@ -253,7 +253,7 @@ bool extent_statistics(const struct reader *reader, uint64_t blob, const struct 
                        struct statistics *out, struct failure *why)
 {
     struct contents contents;
-    *out = (struct statistics){.values = extent_total(extent) * type_width(extent->type)};
+    *out = (struct statistics){};
     if (extent->type == type_of_bytes())
         return true;
     if (!contents_open(&contents, reader, blob, why))

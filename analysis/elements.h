@@ -26,6 +26,12 @@ static inline uint64_t extent_elements(const struct extent *extent)
     return extent->size / extent->type->size;
 }
 
+/* Whether it is an image, read as a type of a pixel's size. */
+static inline bool extent_has_pixels(const struct extent *extent)
+{
+    return extent->image && extent->image->pixel_size == extent->type->size;
+}
+
 /* An image on a buffer may have padding after each row. It has its place among the elements, but does not
  * count: it is in no range, total or comparison of the pixels. */
 uint64_t extent_total(const struct extent *extent);
@@ -60,7 +66,7 @@ bool window_repeats(const struct extent *extent, const struct windows *windows,
                     const struct contents *contents, size_t index);
 
 struct statistics {
-    uint64_t values, nans, infinities;
+    uint64_t nans, infinities;
     bool has_range;
     struct value lowest, highest; /* of the finite values */
 };

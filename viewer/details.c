@@ -21,9 +21,9 @@ const char *mismatch_place(const struct difference *difference, const struct mis
 
 const char *share_of_elements(uint64_t count, const struct extent *extent)
 {
-    const char *name = extent->type == type_of_bytes()                                    ? "bytes"
-                       : extent->image && extent->image->pixel_size == extent->type->size ? "pixels"
-                                                                                          : "elements";
+    const char *name = extent->type == type_of_bytes() ? "bytes"
+                       : extent_has_pixels(extent)     ? "pixels"
+                                                       : "elements";
     return transient(FORMAT("%s of %s %s", human_count(count), human_count(extent_total(extent)), name));
 }
 

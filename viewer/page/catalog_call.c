@@ -56,7 +56,7 @@ static json_object *describe_extent(struct catalog *catalog, const struct call *
     json_add_count(json, "allocation", shape->allocation);
     json_add_count(json, "start", shape->offset + extent->offset);
     json_add_count(json, "type", type_record(catalog, extent->type));
-    if (image && image->pixel_size == extent->type->size)
+    if (extent_has_pixels(extent))
         json_add_sizes(json, "image", (uint64_t[]){image->width, image->rows, image->slices}, 3);
     return json;
 }
